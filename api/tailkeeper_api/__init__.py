@@ -1,0 +1,1 @@
+"""The routes, streams and pages of a keeper."""

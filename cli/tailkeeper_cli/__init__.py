@@ -1,0 +1,1 @@
+"""The `tailkeeper` command, and the only place that wires the parts together."""

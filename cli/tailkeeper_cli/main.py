@@ -1,0 +1,30 @@
+"""The entry point: gathers the commands, and turns our errors into one line and an exit code."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from tailkeeper_cli import commands
+from tailkeeper_sdk.errors import TailkeeperError
+
+# Tracebacks must not print local variables, which may hold keys.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def tailkeeper() -> None:
+    """Let a model act for a pump.fun coin without trusting it."""
+
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    app.command()(getattr(importlib.import_module(f"{commands.__name__}.{_module.name}"), _module.name))
+
+
+def main() -> None:
+    try:
+        app()
+    except TailkeeperError as error:
+        print(f"tailkeeper: {error}", file=sys.stderr)
+        sys.exit(2)

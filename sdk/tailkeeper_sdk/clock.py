@@ -1,0 +1,35 @@
+"""Time as a value that is handed in, so that live, demo and replay run the same code."""
+
+import asyncio
+import time
+from typing import Protocol
+
+
+class Clock(Protocol):
+    def now(self) -> float:
+        """Unix seconds."""
+
+    async def sleep(self, seconds: float) -> None: ...
+
+
+class WallClock:
+    def now(self) -> float:
+        return time.time()
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+
+class ScaledClock:
+    """Starts at `origin` and runs `speed` times as fast as the wall."""
+
+    def __init__(self, origin: float, speed: float) -> None:
+        self._origin = origin
+        self._speed = speed
+        self._started = time.monotonic()
+
+    def now(self) -> float:
+        return self._origin + (time.monotonic() - self._started) * self._speed
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds / self._speed)
