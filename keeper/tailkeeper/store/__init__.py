@@ -1,0 +1,1 @@
+"""What the keeper keeps. Each module holds the tables and the queries of one subject."""

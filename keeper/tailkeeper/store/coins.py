@@ -1,0 +1,69 @@
+"""The coins that this keeper has adopted."""
+
+from typing import Any, Literal
+
+from msgspec import Struct, structs
+from sqlalchemy import Column, Connection, Float, Row, String, Table, Text, func, insert, select, update
+
+from tailkeeper.store.paging import Page, page
+from tailkeeper.store.schema import RowId, metadata
+
+Archetype = Literal["balanced", "degen", "jester", "analyst", "watchdog"]
+
+coins = Table(
+    "coins",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("mint", String, nullable=False, unique=True),
+    Column("name", String, nullable=False),
+    Column("ticker", String, nullable=False),
+    Column("dev", String, nullable=False),
+    Column("adopted_at", Float, nullable=False),
+    Column("archetype", String, nullable=False),
+    Column("directive", Text, nullable=False),
+    Column("script", String),
+)
+
+
+class Coin(Struct, frozen=True):
+    mint: str
+    name: str
+    ticker: str
+    dev: str
+    """The wallet that launched or adopted it, and alone may change its desk."""
+    adopted_at: float
+    archetype: Archetype = "balanced"
+    directive: str = ""
+    script: str | None = None
+    """Its companion's script; None for a coin with a desk only."""
+
+
+def _coin(row: Row[*tuple[Any, ...]]) -> Coin:
+    return Coin(*row[1:])
+
+
+def add(connection: Connection, coin: Coin) -> None:
+    connection.execute(insert(coins), structs.asdict(coin))
+
+
+def set_brief(connection: Connection, mint: str, archetype: Archetype, directive: str) -> None:
+    connection.execute(
+        update(coins).where(coins.c.mint == mint).values(archetype=archetype, directive=directive)
+    )
+
+
+def get(connection: Connection, mint: str) -> Coin | None:
+    row = connection.execute(select(coins).where(coins.c.mint == mint)).first()
+    return _coin(row) if row else None
+
+
+def every(connection: Connection) -> list[Coin]:
+    return [_coin(row) for row in connection.execute(select(coins).order_by(coins.c.id))]
+
+
+def count(connection: Connection) -> int:
+    return connection.execute(select(func.count()).select_from(coins)).scalar_one()
+
+
+def newest(connection: Connection, *, cursor: int | None = None, limit: int = 50) -> Page[Coin]:
+    return page(connection, select(coins), coins.c.id, _coin, cursor=cursor, limit=limit)

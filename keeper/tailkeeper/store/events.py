@@ -1,0 +1,54 @@
+"""The stream's events. Each is written in the transaction of the change that it tells of."""
+
+from typing import Literal, NamedTuple
+
+import msgspec
+from sqlalchemy import Column, Connection, Float, String, Table, Text, delete, func, insert, select
+
+from tailkeeper.store.schema import RowId, metadata
+
+EventType = Literal["desk", "call", "trade", "market", "decision", "step"]
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("at", Float, nullable=False),
+    Column("type", String, nullable=False),
+    Column("mint", String),
+    Column("data", Text, nullable=False),
+    # An id is never used again, even after pruning, because clients resume by it.
+    sqlite_autoincrement=True,
+)
+_INSERT = insert(events)
+
+
+class Event(NamedTuple):
+    id: int
+    at: float
+    type: EventType
+    mint: str | None
+    """The adopted coin that it concerns; None for the market's."""
+    data: str
+    """JSON."""
+
+
+def publish(connection: Connection, type_: EventType, mint: str | None, at: float, payload: object) -> None:
+    connection.execute(
+        _INSERT, {"at": at, "type": type_, "mint": mint, "data": msgspec.json.encode(payload).decode()}
+    )
+
+
+def after(connection: Connection, last_id: int, limit: int) -> list[Event]:
+    query = select(events).where(events.c.id > last_id).order_by(events.c.id).limit(limit)
+    return [Event(*row) for row in connection.execute(query)]
+
+
+def kept(connection: Connection) -> range:
+    """The ids that can still be read."""
+    first, last = (connection.scalar(select(end(events.c.id))) for end in (func.min, func.max))
+    return range(first or 1, (last or 0) + 1)
+
+
+def prune(connection: Connection, keep: int) -> None:
+    connection.execute(delete(events).where(events.c.id < kept(connection).stop - keep))

@@ -1,0 +1,32 @@
+"""Cursor paging, newest first."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
+from sqlalchemy import ColumnElement, Connection, Row, Select
+
+T = TypeVar("T")
+
+
+class Page(Struct, Generic[T]):
+    items: list[T]
+    next: str | None
+    """The cursor of the page after this one; None at the end."""
+
+
+def page(
+    connection: Connection,
+    query: Select[*tuple[Any, ...]],
+    key: ColumnElement[int],
+    item: Callable[[Row[*tuple[Any, ...]]], T],
+    *,
+    cursor: int | None,
+    limit: int,
+) -> Page[T]:
+    """The rows of `query` whose unique `key`, which it must select, is under `cursor`."""
+    if cursor is not None:
+        query = query.where(key < cursor)
+    rows = connection.execute(query.order_by(key.desc()).limit(limit + 1)).all()
+    more = str(rows[limit - 1]._mapping[key]) if len(rows) > limit else None
+    return Page([item(row) for row in rows[:limit]], more)
