@@ -1,0 +1,190 @@
+"""What the market knows of one coin. Times are Unix seconds, money is lamports, and unknown is None."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from tailkeeper.market.history import History, Sample
+from tailkeeper.market.lineage import Lineage
+from tailkeeper.market.names import clean_name, clean_ticker, is_offensive, stand_in_ticker
+from tailkeeper_sdk.pump.maths import (
+    BPS,
+    LAUNCH_FOR_SALE,
+    LAUNCH_RESERVES,
+    Reserves,
+    market_cap,
+    progress_bps,
+)
+from tailkeeper_sdk.tape import Inspected, Launched, OtherQuote, Priced, Traded
+
+GAP_S = 60  # unread for longer than this, a coin was not being watched
+SLICE_S = 10  # longer than a poll, so that every mode can tell whether a slice saw trading
+MAX_TRADERS = 2_000
+FIRST_CAP = market_cap(LAUNCH_RESERVES.sol, LAUNCH_RESERVES.tokens) or 0
+_LAST_TOKENS = LAUNCH_RESERVES.tokens - LAUNCH_FOR_SALE
+_LAST_SOL = LAUNCH_RESERVES.sol * LAUNCH_RESERVES.tokens // _LAST_TOKENS
+
+
+@dataclass(slots=True, eq=False)
+class Launch:
+    """Only the market writes to it. A coin that is held but was never announced has only its mint."""
+
+    mint: str
+    created_at: float | None = None
+    ticker: str = ""  # [A-Z0-9]{1,10}, or empty while the coin has not been announced
+    name: str = ""  # cleaned, but a stranger's text: never put it in a prompt
+    screened: bool = False  # never show or call it
+    uri: str = ""  # a stranger's: only the IPFS identifier in it is ever used
+    creator: str | None = None
+    launch_buy: int | None = None
+    mayhem: bool | None = None
+    creator_launches: int | None = None  # others seen from this creator in the last day
+    ticker_copies: int | None = None  # others seen with this ticker in the last day
+
+    sol_quoted: bool | None = None
+    reserves: Reserves | None = None
+    market_cap: int | None = None
+    peak_cap: int | None = None
+    peak_at: float | None = None
+    graduated: bool = False
+    slot: int = 0
+    read_at: float | None = None  # when the reserves were last known to be current, changed or not
+    moved_at: float | None = None  # when they were last seen to change
+    watched_since: float | None = None  # the reads have had no gap since then
+    history: History = field(default_factory=History)
+
+    streamed: bool = False  # the log stream keeps it current
+    wallets: set[str] | None = None  # known only while every trade since the launch has been seen
+    volume: int | None = None  # likewise
+
+    dev_holds: float | None = None  # shares of the whole supply, from 0 to 1
+    top_share: float | None = None
+    socials: tuple[str, ...] | None = None  # of "twitter", "telegram" and "website"
+
+    @property
+    def progress(self) -> float | None:
+        """How much of the curve has been sold, from 0 to 1."""
+        if self.graduated:
+            return 1.0
+        return None if self.reserves is None else progress_bps(self.reserves.for_sale or 0) / BPS
+
+    @property
+    def traders(self) -> int | None:
+        return None if self.wallets is None else len(self.wallets)
+
+    @property
+    def has_curve(self) -> bool:
+        """Whether a read may still find a price in SOL."""
+        return not self.graduated and self.sol_quoted is not False
+
+    def is_fresh(self, now: float) -> bool:
+        """True of a quiet coin, whose reads go on, and false in an outage."""
+        return self.read_at is not None and now - self.read_at <= GAP_S
+
+    def was_watched(self, since: float, now: float) -> bool:
+        """Whether it has been read, with no gap, all the way from `since` to `now`."""
+        return self.watched_since is not None and self.watched_since <= since and self.is_fresh(now)
+
+    def sample_at(self, time: float) -> Sample | None:
+        """The curve at a time in the last five minutes. Up to its launch, every curve is the same."""
+        if self.created_at is not None and time <= self.created_at and self.sol_quoted:
+            return Sample(self.created_at, LAUNCH_RESERVES.sol, FIRST_CAP)
+        return self.history.at(time)
+
+    def net_sol(self, now: float, seconds: float) -> int | None:
+        """Lamports in, less lamports out. A mayhem curve's reserves also move without any."""
+        before = self.sample_at(now - seconds)
+        if before is None or self.reserves is None or self.mayhem:
+            return None
+        return self.reserves.sol - before.virtual_sol
+
+    def price_change(self, now: float, seconds: float) -> float | None:
+        """The return over the last `seconds`: 0.5 is 50% up."""
+        before = self.sample_at(now - seconds)
+        if before is None or self.market_cap is None:
+            return None
+        return self.market_cap / before.market_cap - 1
+
+    def steadiness(self, now: float, seconds: int) -> float | None:
+        """Of the watched ten-second slices in the last `seconds`, the share in which the curve moved."""
+        edges = (self.history.at(now - back) for back in range(0, seconds + 1, SLICE_S))
+        moved = [a.virtual_sol != b.virtual_sol for a, b in pairwise(edges) if a and b]
+        return sum(moved) / len(moved) if moved else None
+
+    def announce(self, event: Launched, lineage: Lineage) -> None:
+        ticker = clean_ticker(event.symbol)
+        self.ticker = ticker or stand_in_ticker(self.mint)
+        self.name = clean_name(event.name)
+        self.screened = is_offensive(event.symbol, event.name)
+        self.uri, self.created_at = event.uri, event.created_at
+        self.creator, self.launch_buy, self.mayhem = event.creator, event.launch_buy, event.mayhem
+        self.peak_cap = self.peak_cap or event.peak_cap
+        counts = lineage.add(event.at, self.mint, event.creator, ticker or None)
+        self.creator_launches, self.ticker_copies = counts
+        if event.streamed:
+            self.start_tally()
+
+    def confirm(self, at: float) -> None:
+        """The reserves still stand at `at`."""
+        if self.read_at is None or at - self.read_at > GAP_S:
+            self.watched_since = at
+            self.history = History()
+            if self.reserves and self.market_cap:
+                self.history.add(Sample(at, self.reserves.sol, self.market_cap))
+        elif at < self.read_at:
+            return
+        self.read_at = at
+
+    def price(self, new: Priced, *, streaming: bool = False) -> bool:
+        """Takes new reserves unless they come from an older slot, and says whether the price moved."""
+        if new.slot < self.slot or self.graduated:
+            return False
+        old, self.slot, self.sol_quoted = self.reserves, new.slot, True
+        was_streamed, self.streamed = self.streamed, streaming
+        if new.mayhem is not None:
+            self.mayhem = new.mayhem
+        if old and old.sol == new.virtual_sol and old.tokens == new.virtual_tokens:
+            self.confirm(new.at)
+            return False
+        if not was_streamed:  # it traded unseen
+            self.wallets = self.volume = None
+        self.reserves = new.reserves
+        self.market_cap = cap = market_cap(new.virtual_sol, new.virtual_tokens) or 1
+        if old or new.virtual_sol != LAUNCH_RESERVES.sol:
+            self.moved_at = new.at
+        if self.peak_cap is None or cap > self.peak_cap:
+            self.peak_cap, self.peak_at = cap, new.at
+        history = self.history
+        self.confirm(new.at)
+        if self.history is history:  # else a new history has just begun with this sample
+            history.add(Sample(new.at, new.virtual_sol, cap))
+        return True
+
+    def graduate(self, at: float) -> None:
+        # Migration empties the curve, often between two reads. An ordinary one always ends at the same price.
+        if self.sol_quoted and self.mayhem is False:
+            self.price(Priced(at, self.mint, _LAST_SOL, _LAST_TOKENS, 0, self.slot), streaming=self.streamed)
+        self.graduated = True
+
+    def note(self, event: OtherQuote | Inspected) -> bool:
+        """Says whether the event was news."""
+        before = (self.sol_quoted, self.dev_holds, self.top_share, self.socials)
+        if isinstance(event, OtherQuote):
+            self.sol_quoted = False
+            self.launch_buy = None  # the feed gave it as if it were SOL
+        else:
+            self.dev_holds = self.dev_holds if event.dev_holds is None else event.dev_holds
+            self.top_share = self.top_share if event.top_share is None else event.top_share
+            self.socials = self.socials if event.socials is None else event.socials
+        return before != (self.sol_quoted, self.dev_holds, self.top_share, self.socials)
+
+    def start_tally(self) -> bool:
+        if self.wallets is not None:
+            return False
+        self.wallets, self.volume, self.streamed = set(), 0, True
+        return True
+
+    def tally(self, trade: Traded) -> None:
+        if self.wallets is not None and self.volume is not None:
+            self.volume += trade.lamports
+            if len(self.wallets) < MAX_TRADERS:
+                self.wallets.add(trade.trader)

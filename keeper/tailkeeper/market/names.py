@@ -1,0 +1,57 @@
+"""Making a stranger's ticker and name safe to show, and screening out the offensive ones."""
+
+import re
+import unicodedata
+from functools import cache
+
+from badwords import Options, ProfanityFilter
+
+MAX_NAME = 40
+MAX_RAW = 200
+
+# The list serves chat rooms too. In a coin's name these are ordinary words, or too mild to hide it for.
+_HARMLESS = (
+    "abortion", "balls", "big black", "bloody", "bugger", "bum", "butt", "cialis", "coq", "crap", "damn",
+    "damned", "dink", "domination", "escort", "flange", "girl on", "hard core", "hardcore", "hell",
+    "huge fat", "jelly donut", "mong", "poof", "poop", "retardo", "santorum", "shrimping", "snatch",
+    "snowballing", "spac", "suck", "sucks", "taste my", "tied up", "twinkie", "wang",
+)  # fmt: skip
+# Tickers run words together, so long entries are also sought inside words, and so are these short ones.
+_SHORT_STEMS = re.compile("FUCK|NIGGA|PORN|BITCH|WHORE|SLUT|PENIS|DILDO|PUSSY(?!CAT)")
+_INNOCENT_HOSTS = re.compile("(?i)snigger|[tb]rimming|debugger|specialis|socialis|scrapp")
+_OPTIONS = Options(split_on_punctuation=True, leetspeak=True, match_mode="substring", min_substring_len=6)
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+def clean_ticker(raw: str) -> str:
+    folded = unicodedata.normalize("NFKD", raw[:MAX_RAW]).upper()
+    return re.sub("[^A-Z0-9]", "", folded)[:10]
+
+
+def stand_in_ticker(mint: str) -> str:
+    """For a coin whose own ticker has no Latin letter or digit."""
+    return "UNNAMED" if is_offensive(mint[:6], "") else clean_ticker(mint[:6]) or "UNNAMED"
+
+
+def clean_name(raw: str) -> str:
+    """Drops control, direction and invisible characters, and collapses white space."""
+    text = " ".join(unicodedata.normalize("NFKC", raw[:MAX_RAW]).split())
+    return " ".join("".join(filter(str.isprintable, text)).split())[:MAX_NAME].strip()
+
+
+def is_offensive(symbol: str, name: str) -> bool:
+    """Judges the text both as it was written and as it would be shown."""
+    texts = {clean_name(symbol), clean_ticker(symbol), clean_name(name)} - {""}
+    texts |= {_WORD_BREAK.sub(" ", text) for text in texts}
+    return any(
+        _SHORT_STEMS.search(text.upper()) or _word_list().is_profane(_INNOCENT_HOSTS.sub("x", text), _OPTIONS)
+        for text in texts
+    )
+
+
+@cache
+def _word_list() -> ProfanityFilter:
+    words = ProfanityFilter()
+    words.init(["en"])
+    words.add_whitelist(list(_HARMLESS))
+    return words
