@@ -8,8 +8,9 @@ from tailkeeper.market.lineage import Lineage
 from tailkeeper.market.names import clean_name, clean_ticker, is_offensive, stand_in_ticker
 from tailkeeper_sdk.pump.maths import (
     BPS,
-    LAUNCH_FOR_SALE,
-    LAUNCH_RESERVES,
+    INITIAL_REAL_TOKENS,
+    INITIAL_VIRTUAL_SOL,
+    INITIAL_VIRTUAL_TOKENS,
     Reserves,
     market_cap,
     progress_bps,
@@ -19,9 +20,9 @@ from tailkeeper_sdk.tape import Inspected, Launched, OtherQuote, Priced, Traded
 GAP_S = 60  # unread for longer than this, a coin was not being watched
 SLICE_S = 10  # longer than a poll, so that every mode can tell whether a slice saw trading
 MAX_TRADERS = 2_000
-FIRST_CAP = market_cap(LAUNCH_RESERVES.sol, LAUNCH_RESERVES.tokens) or 0
-_LAST_TOKENS = LAUNCH_RESERVES.tokens - LAUNCH_FOR_SALE
-_LAST_SOL = LAUNCH_RESERVES.sol * LAUNCH_RESERVES.tokens // _LAST_TOKENS
+FIRST_CAP = market_cap(INITIAL_VIRTUAL_SOL, INITIAL_VIRTUAL_TOKENS) or 0
+_LAST_TOKENS = INITIAL_VIRTUAL_TOKENS - INITIAL_REAL_TOKENS
+_LAST_SOL = INITIAL_VIRTUAL_SOL * INITIAL_VIRTUAL_TOKENS // _LAST_TOKENS
 
 
 @dataclass(slots=True, eq=False)
@@ -87,7 +88,7 @@ class Launch:
     def sample_at(self, time: float) -> Sample | None:
         """The curve at a time in the last five minutes. Up to its launch, every curve is the same."""
         if self.created_at is not None and time <= self.created_at and self.sol_quoted:
-            return Sample(self.created_at, LAUNCH_RESERVES.sol, FIRST_CAP)
+            return Sample(self.created_at, INITIAL_VIRTUAL_SOL, FIRST_CAP)
         return self.history.at(time)
 
     def net_sol(self, now: float, seconds: float) -> int | None:
@@ -149,7 +150,7 @@ class Launch:
             self.wallets = self.volume = None
         self.reserves = new.reserves
         self.market_cap = cap = market_cap(new.virtual_sol, new.virtual_tokens) or 1
-        if old or new.virtual_sol != LAUNCH_RESERVES.sol:
+        if old or new.virtual_sol != INITIAL_VIRTUAL_SOL:
             self.moved_at = new.at
         if self.peak_cap is None or cap > self.peak_cap:
             self.peak_cap, self.peak_at = cap, new.at

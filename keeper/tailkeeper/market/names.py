@@ -18,7 +18,10 @@ _HARMLESS = (
 )  # fmt: skip
 # Tickers run words together, so long entries are also sought inside words, and so are these short ones.
 _SHORT_STEMS = re.compile("FUCK|NIGGA|PORN|BITCH|WHORE|SLUT|PENIS|DILDO|PUSSY(?!CAT)")
-_INNOCENT_HOSTS = re.compile("(?i)snigger|[tb]rimming|debugger|specialis|socialis|scrapp")
+_INNOCENT_HOSTS = re.compile(
+    "(?i)snigger|[tb]rimming|cialis[emt]|therapist|woodpecker|thumping|[dcg]raping|swank|cummerbund|cummings"
+    "|breaststroke|redbreast|retardant|sclerotic|pinprick|(un|cork)screwing|(a|bi|hetero|homo|trans)sexual"
+)
 _OPTIONS = Options(split_on_punctuation=True, leetspeak=True, match_mode="substring", min_substring_len=6)
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
@@ -53,5 +56,5 @@ def is_offensive(symbol: str, name: str) -> bool:
 def _word_list() -> ProfanityFilter:
     words = ProfanityFilter()
     words.init(["en"])
-    words.add_whitelist(list(_HARMLESS))
+    words.remove_words(_HARMLESS)
     return words

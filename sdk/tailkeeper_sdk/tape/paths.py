@@ -14,7 +14,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-from tailkeeper_sdk.pump.maths import LAUNCH_FOR_SALE, LAUNCH_RESERVES, SUPPLY
+from tailkeeper_sdk.pump.maths import INITIAL_REAL_TOKENS, INITIAL_VIRTUAL_SOL, INITIAL_VIRTUAL_TOKENS, SUPPLY
 from tailkeeper_sdk.tape.base import BadTape, Tape
 from tailkeeper_sdk.tape.events import Event, Graduated, Launched, Priced
 from tailkeeper_sdk.tape.table import Table
@@ -24,11 +24,10 @@ TICKS_NAME = re.compile(r"ticks_\w+\.csv(\.gz)?")
 # The columns that are known when a path starts. The others describe its future, and are never read.
 _LAUNCH_COLUMNS = ("mint", "trigger_ms", "ageAtTriggerSec", "entryMarketCapSol", "entryMarketCapUsd")
 _PEAK_COLUMN = "preEntryMaxMcUsd"
-_TIMES_MS = (1e12, 1e13)
 _CAPS = (1e-3, 1e12)
 
-_PRODUCT = LAUNCH_RESERVES.sol * LAUNCH_RESERVES.tokens
-_UNSOLD_TOKENS = LAUNCH_RESERVES.tokens - LAUNCH_FOR_SALE
+_PRODUCT = INITIAL_VIRTUAL_SOL * INITIAL_VIRTUAL_TOKENS
+_UNSOLD_TOKENS = INITIAL_VIRTUAL_TOKENS - INITIAL_REAL_TOKENS
 # A curve completes at 410.9 SOL. The files hold dollars, at a rate that drifts a little along a path.
 _GRADUATION_CAP = 410e9
 
@@ -98,7 +97,7 @@ class PathsTape(Tape):
             if cap >= _GRADUATION_CAP:
                 yield Graduated(at, mint)
                 return
-            virtual_sol = max(LAUNCH_RESERVES.sol, round(math.sqrt(cap * (_PRODUCT / SUPPLY))))
+            virtual_sol = max(INITIAL_VIRTUAL_SOL, round(math.sqrt(cap * (_PRODUCT / SUPPLY))))
             virtual_tokens = _PRODUCT // virtual_sol
             yield Priced(at, mint, virtual_sol, virtual_tokens, virtual_tokens - _UNSOLD_TOKENS)
 
@@ -147,12 +146,11 @@ def _files(path: Path) -> tuple[Path, list[Path]]:
 def _runs(file: Path) -> Iterator[tuple[str, float, float, bytes]]:
     """Each run of rows with one mint: its first and last time, and its (time, dollars) pairs packed."""
     table = Table(file, ("mint", "t_ms", "mcap_usd"))
-    number = table.number
     for mint, rows in groupby(table, key=itemgetter(0)):
         ticks = array("d")
         for _, time, usd in rows:
-            ticks.append(number("t_ms", time, *_TIMES_MS) / 1000)
-            ticks.append(number("mcap_usd", usd, *_CAPS))
+            ticks.append(table.time("t_ms", time))
+            ticks.append(table.number("mcap_usd", usd, *_CAPS))
         yield mint.strip(), min(ticks[::2]), max(ticks[::2]), ticks.tobytes()
 
 
@@ -167,7 +165,7 @@ def _unusable(mint: str, trigger: str, age: str, cap_sol: str, cap_usd: str) -> 
 def _launch(
     table: Table, trigger_ms: str, age: str, cap_sol: str, cap_usd: str, peak_usd: str
 ) -> tuple[float | None, ...]:
-    trigger = table.number("trigger_ms", trigger_ms, *_TIMES_MS) / 1000
+    trigger = table.time("trigger_ms", trigger_ms)
     created = trigger - table.number("ageAtTriggerSec", age, 0, 1e9)
     cap = table.number("entryMarketCapSol", cap_sol, *_CAPS) * 1e9
     lamports_per_usd = cap / table.number("entryMarketCapUsd", cap_usd, *_CAPS)

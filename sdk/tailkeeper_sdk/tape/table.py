@@ -46,6 +46,13 @@ class Table:
             raise self.fault(f"{column} is {cell[:40]!r}, not a plain number from {low:g} to {high:g}")
         return value
 
+    def time(self, column: str, cell: str) -> float:
+        """Seconds from whole milliseconds. A spreadsheet's 1.76E+12 has lost the time, and is refused."""
+        digits = cell.strip().removesuffix(".0")
+        if len(digits) != 13 or not digits.isdecimal():
+            raise self.fault(f"{column} is {cell[:40]!r}, not the 13 digits of a time in milliseconds")
+        return int(digits) / 1000
+
     def fault(self, cause: str) -> BadTape:
         return BadTape(self._path, cause, max(1, self.line))
 
