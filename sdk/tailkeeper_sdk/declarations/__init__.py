@@ -1,0 +1,1 @@
+"""The three files that a builder writes beside `src/`: agent.json, keeper.json and rules.json."""

@@ -1,0 +1,21 @@
+"""The facts that an agent may ask to see, and the numbers in each."""
+
+from typing import Literal
+
+FactName = Literal["price", "dip", "depth", "volume", "flow", "holders", "pot", "last"]
+
+# A gap is 1 where the keeper could not follow part of that window, else 0.
+_GAPS = ("hourGap", "dayGap")
+
+NUMBERS: dict[FactName, tuple[str, ...]] = {
+    "price": ("lamportsPerMillion", "hourBps", "dayBps", *_GAPS),
+    "dip": ("hourBps", "dayBps", *_GAPS),
+    "depth": ("lamports", "graduated"),
+    "volume": ("hourLamports", "dayLamports", *_GAPS),
+    "flow": ("hourLamports", "dayLamports", *_GAPS),
+    "holders": ("count", "dayChange", "dayGap"),
+    "pot": ("lamports", "tokens"),
+    "last": ("option", "ageSecs", "dayLamports"),
+}
+
+MEASURES = tuple(f"{fact}.{number}" for fact, numbers in NUMBERS.items() for number in numbers)
