@@ -111,8 +111,10 @@ def reordered(text):
             ",".join(f'"{cell}"' for cell in row.split(",")[::-1]) for row in text.split()
         ),
         reordered,
+        lambda text: text.replace(",", ";"),
+        lambda text: text.replace(",", "\t"),
     ],
-    ids=["crlf", "bom", "empty rows", "spaces", "quoted and mirrored", "sorted"],
+    ids=["crlf", "bom", "empty rows", "spaces", "quoted and mirrored", "sorted", "semicolons", "tabs"],
 )
 def test_resaved_files_give_the_same_events(folder, resave):
     (folder / "launches.csv").write_bytes(resave(LAUNCHES).encode())
@@ -128,8 +130,8 @@ def test_resaved_files_give_the_same_events(folder, resave):
         ("ticks_1.csv", TICKS_1.replace("5500", '"5,500"'), "line 4: mcap_usd is '5,500'"),
         ("ticks_1.csv", TICKS_1.replace(f"{T + 15}000", "1.75E+12"), "line 3: t_ms is '1.75E"),
         ("ticks_1.csv", TICKS_1.replace(f"{T + 15}000", f"{T + 15}"), "line 3: t_ms is"),
-        ("ticks_1.csv", TICKS_1.replace(",", ";"), "line 1: expected a comma-separated header"),
-        ("ticks_1.csv", "", "line 1: expected a comma-separated header"),
+        ("ticks_1.csv", TICKS_1.replace("t_ms", "time"), "line 1: expected a header row .*: t_ms"),
+        ("ticks_1.csv", "", "line 1: expected a header row"),
         ("launches.csv", LAUNCHES.replace("6000", "0"), "launches.csv, line 2: entryMarketCapUsd is '0'"),
         ("launches.csv", LAUNCHES + LAUNCHES.splitlines()[1], "line 8: the mint 'Apump' is listed twice"),
         ("ticks_2.csv", TICKS_2, "both plain and as .gz"),

@@ -17,9 +17,9 @@ _HARMLESS = (
     "snowballing", "spac", "suck", "sucks", "taste my", "tied up", "twinkie", "wang",
 )  # fmt: skip
 # Tickers run words together, so long entries are also sought inside words, and so are these short ones.
-_SHORT_STEMS = re.compile("FUCK|NIGGA|PORN|BITCH|WHORE|SLUT|PENIS|DILDO|PUSSY(?!CAT)")
+_SHORT_STEMS = re.compile("FUCK|NIGGA(?!RD)|PORN|BITCH|WHORE|SLUT|PENIS|DILDO|PUSSY(?!CAT|FOOT)")
 _INNOCENT_HOSTS = re.compile(
-    "(?i)snigger|[tb]rimming|cialis[emt]|therapist|woodpecker|thumping|[dcg]raping|swank|cummerbund|cummings"
+    "(?i)snigger|[tb]rimming|scrapp|therapist|woodpecker|thumping|[dcg]raping|swank|cummerbund|cummings"
     "|breaststroke|redbreast|retardant|sclerotic|pinprick|(un|cork)screwing|(a|bi|hetero|homo|trans)sexual"
 )
 _OPTIONS = Options(split_on_punctuation=True, leetspeak=True, match_mode="substring", min_substring_len=6)
@@ -46,15 +46,16 @@ def is_offensive(symbol: str, name: str) -> bool:
     """Judges the text both as it was written and as it would be shown."""
     texts = {clean_name(symbol), clean_ticker(symbol), clean_name(name)} - {""}
     texts |= {_WORD_BREAK.sub(" ", text) for text in texts}
-    return any(
-        _SHORT_STEMS.search(text.upper()) or _word_list().is_profane(_INNOCENT_HOSTS.sub("x", text), _OPTIONS)
-        for text in texts
-    )
+    return any(map(_offends, texts))
+
+
+def _offends(text: str) -> bool:
+    matches = _word_list().find(_INNOCENT_HOSTS.sub("x", text), _OPTIONS)
+    return any(match.word not in _HARMLESS for match in matches) or bool(_SHORT_STEMS.search(text.upper()))
 
 
 @cache
 def _word_list() -> ProfanityFilter:
     words = ProfanityFilter()
     words.init(["en"])
-    words.remove_words(_HARMLESS)
     return words

@@ -7,8 +7,8 @@ from msgspec import Meta, Struct
 from tailkeeper_sdk.pump.maths import Reserves
 
 Time = Annotated[float, Meta(ge=0, lt=2**35)]
-Amount = Annotated[int, Meta(ge=0)]
-Reserve = Annotated[int, Meta(gt=0)]
+Amount = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+Reserve = Annotated[int, Meta(gt=0, le=2**63 - 1)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Address = Annotated[str, Meta(min_length=1, max_length=44)]
 

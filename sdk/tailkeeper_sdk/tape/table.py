@@ -15,7 +15,9 @@ class Table:
     def __init__(self, path: Path, columns: Sequence[str]) -> None:
         self._path = path
         self._columns = columns
-        self._reader = csv.reader(lines_of(path), skipinitialspace=True, strict=True)
+        header = next((line for line in lines_of(path) if line.strip()), "")
+        delimiter = max(",;\t", key=header.count)
+        self._reader = csv.reader(lines_of(path), delimiter=delimiter, skipinitialspace=True, strict=True)
 
     @property
     def line(self) -> int:
@@ -58,5 +60,5 @@ class Table:
 
     def _positions(self, header: list[str]) -> list[int]:
         if missing := [name for name in self._columns if header.count(name.lower()) != 1]:
-            raise self.fault(f"expected a comma-separated header that names once each: {', '.join(missing)}")
+            raise self.fault(f"expected a header row that has each of these once: {', '.join(missing)}")
         return [header.index(name.lower()) for name in self._columns]
