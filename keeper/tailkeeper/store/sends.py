@@ -1,0 +1,41 @@
+"""A companion's signed transactions, from before they leave until their fate is known."""
+
+from typing import NamedTuple
+
+from sqlalchemy import BigInteger, Column, Connection, LargeBinary, String, Table, delete, insert, select
+
+from tailkeeper.store import companions
+from tailkeeper.store.schema import metadata
+from tailkeeper_sdk.rpc import Signed
+
+sends = Table(
+    "sends",
+    metadata,
+    Column("signature", String, primary_key=True),
+    Column("raw", LargeBinary, nullable=False),
+    Column("last_valid_height", BigInteger, nullable=False),
+    Column("mint", String, nullable=False, index=True),
+    Column("fee", BigInteger, nullable=False),
+)
+_INSERT = insert(sends)
+
+
+class Send(NamedTuple):
+    signed: Signed
+    mint: str
+    fee: int
+
+
+def add(connection: Connection, send: Send) -> None:
+    connection.execute(_INSERT, {**send.signed._asdict(), "mint": send.mint, "fee": send.fee})
+
+
+def settle(connection: Connection, send: Send, *, landed: bool) -> None:
+    """Its fee is booked if it landed, even as a failure."""
+    if connection.execute(delete(sends).filter_by(signature=send.signed.signature)).rowcount and landed:
+        companions.add_cost(connection, send.mint, send.fee)
+
+
+def unsettled(connection: Connection, mint: str) -> list[Send]:
+    rows = connection.execute(select(sends).filter_by(mint=mint))
+    return [Send(Signed(*row[:3]), *row[3:]) for row in rows]
