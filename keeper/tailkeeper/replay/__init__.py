@@ -1,0 +1,1 @@
+"""The desks over a saved market, on a virtual clock."""
