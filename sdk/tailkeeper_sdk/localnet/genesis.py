@@ -54,6 +54,10 @@ def pump_svm() -> LiteSVM:
     return svm
 
 
+def seeded_addresses() -> list[Pubkey]:
+    return [address for address, _, _ in _pump_accounts(0)]
+
+
 def place_program(svm: LiteSVM, program: Pubkey, binary: bytes, authority: Pubkey | None = None) -> None:
     """Leaves the accounts that the upgradeable loader would. With no authority the program is final."""
     try:

@@ -1,0 +1,1 @@
+"""The local chain's market: simulated wallets that send real pump.fun transactions."""

@@ -1,0 +1,1 @@
+"""Solana's JSON-RPC and websocket protocol, as a node speaks it."""
