@@ -138,7 +138,7 @@ def test_a_tape_carries_on_where_a_killed_chain_left_it(start_localnet, tmp_path
 
     start, path = 1_800_000_000, tmp_path / "market.jsonl"
     launched = Launched(start, "taped", start, symbol="é" * 20, uri="https://example.invalid/coin.json")
-    with TapeWriter(path) as tape:
+    with TapeWriter(path, start) as tape:
         for event in (launched, priced(start + 0.1, 50 * SOL), priced(start + 0.2, 40 * SOL)):
             tape.write(event)
         tape.write(Graduated(start + 300, "taped"))

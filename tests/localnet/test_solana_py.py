@@ -7,8 +7,9 @@ from solana.rpc.core import RPCException
 from solana.rpc.models import MemcmpOpts, TokenAccountOpts
 from solana.rpc.websocket_api import SolanaWsClient
 from solders.keypair import Keypair
+from solders.message import MessageV0
 from solders.rpc.config import RpcTransactionLogsFilterMentions
-from solders.transaction import Transaction
+from solders.transaction import VersionedTransaction
 
 from tailkeeper_sdk.pump.addresses import curve_address
 from tailkeeper_sdk.tokens import TOKEN_2022_PROGRAM, ata
@@ -23,7 +24,7 @@ async def client(localnet):
 
 async def signed(client, instructions, wallet):
     blockhash = (await client.get_latest_blockhash()).value.blockhash
-    return Transaction.new_signed_with_payer(instructions, wallet.pubkey(), [wallet], blockhash)
+    return VersionedTransaction(MessageV0.try_compile(wallet.pubkey(), instructions, [], blockhash), [wallet])
 
 
 async def test_it_buys_a_coin_and_reads_the_trade_back(client, localnet):

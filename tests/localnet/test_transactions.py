@@ -15,7 +15,6 @@ from solders.signature import Signature
 from solders.transaction import Transaction, VersionedTransaction
 
 from tailkeeper_sdk.pump import curve, events
-from tailkeeper_sdk.pump.addresses import PUMP_PROGRAM
 from tailkeeper_sdk.pump.maths import INITIAL_REAL_TOKENS
 from tailkeeper_sdk.rpc import Rpc
 from tailkeeper_sdk.tokens import TOKEN_2022_PROGRAM, paying, readonly, writable
@@ -149,8 +148,7 @@ async def test_history_holds_the_inner_instructions_that_cut_logs_lose(rpc, loca
         migration, launch = [await client.transaction(signature) for signature in rpc.history(mint)]
     assert launch.tokens_gained(str(wallet.pubkey()), str(mint)) == INITIAL_REAL_TOKENS
     assert events.LOG_TRUNCATED in migration.meta.log_messages
-    calls = migration.invocations(str(PUMP_PROGRAM))
-    (event,) = filter(None, (events.event_from_instruction(call.program, call.data) for call in calls))
+    (event,) = events.events_from_transaction(migration)
     assert (type(event), event.mint, event.timestamp) == (events.Migrated, str(mint), migration.block_time)
 
 

@@ -18,8 +18,8 @@ from tailkeeper_sdk.pump.events import (
     Completed,
     Created,
     CurveTrade,
-    event_from_instruction,
     events_from_logs,
+    events_from_transaction,
 )
 from tailkeeper_sdk.rpc import Transaction
 from tests.pump.svm import SOL, Launched
@@ -78,11 +78,8 @@ def test_a_recorded_transaction_tells_the_same_in_its_logs_calls_and_balances(re
     reply = json.loads((recorded / "transactions" / f"{name}.json").read_text())["result"]
     landed = msgspec.convert(reply, Transaction, strict=False)
     events = events_from_logs(landed.meta.log_messages)
-    called = [
-        event_from_instruction(call.program, call.data) for call in landed.invocations(str(PUMP_PROGRAM))
-    ]
     assert list(map(type, events)) == kinds
-    assert list(filter(None, called)) == events
+    assert events_from_transaction(landed) == events
     assert events[-1].tokens == landed.tokens_gained(events[-1].user, events[-1].mint)
 
 

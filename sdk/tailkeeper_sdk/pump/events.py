@@ -1,11 +1,12 @@
 """pump.fun's and PumpSwap's events, from a transaction's logs or from its inner instructions.
 
-Give these functions successful transactions only: a failed one logs events that never happened.
+Read the logs and instructions of successful transactions only: a failed one has events that never happened.
 """
 
 import struct
 from binascii import a2b_base64
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from solders.pubkey import Pubkey
@@ -13,6 +14,9 @@ from solders.pubkey import Pubkey
 from tailkeeper_sdk.errors import BadData
 from tailkeeper_sdk.pump.accounts import SOL_QUOTES, Layout
 from tailkeeper_sdk.pump.addresses import PUMP_PROGRAM, SWAP_PROGRAM
+
+if TYPE_CHECKING:
+    from tailkeeper_sdk.rpc import Transaction
 
 # A node logs this in place of the first line past its limit. The inner instructions are never cut.
 LOG_TRUNCATED = "Log truncated"
@@ -214,3 +218,9 @@ def event_from_instruction(program: str, data: bytes) -> Event | None:
     if data.startswith(_SELF_CPI) and (read := _READERS.get(program, {}).get(data[8:16])):
         return read(data[8:])
     return None
+
+
+def events_from_transaction(transaction: "Transaction") -> list[Event]:
+    """In order, from its inner instructions. A transaction that failed has none."""
+    calls = () if transaction.meta.err else transaction.invocations(*_READERS)
+    return [event for call in calls if (event := event_from_instruction(call.program, call.data))]
