@@ -1,4 +1,4 @@
-"""The local chain as a process: its start and stop, its share of a core, and how quickly it answers meanwhile.
+"""The local chain as a process: its start and stop, its share of a core, and how quickly it answers.
 
 Arguments are passed on to `tailkeeper localnet`, such as `--tape PATH --speed 20`.
 """

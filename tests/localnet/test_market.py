@@ -12,7 +12,7 @@ from tailkeeper_sdk.localnet.market.cues import GRADUATION_CAP, Launch, Move
 from tailkeeper_sdk.localnet.market.guests import Guests
 from tailkeeper_sdk.localnet.market.simulated import simulated
 from tailkeeper_sdk.localnet.market.taped import taped
-from tailkeeper_sdk.localnet.market.traders import Traders, mint_key
+from tailkeeper_sdk.localnet.market.traders import Traders, local_mint
 from tailkeeper_sdk.localnet.store import open_store
 from tailkeeper_sdk.pump import curve, maths
 from tailkeeper_sdk.pump.addresses import pool_address
@@ -47,7 +47,7 @@ def perform(chain, cues):
         if isinstance(cue, Launch):
             traders.launch(cue)
         else:
-            traders.move_to(mint := mint_key(cue.coin).pubkey(), cue.cap)
+            traders.move_to(mint := local_mint(cue.coin), cue.cap)
             yield cue, cap(traders, mint)
         chain.seal()
 
@@ -96,7 +96,7 @@ def guests_lives(chain, count, seconds, bought):
         create = curve.create(mint := key.pubkey(), me, me, "Guest", "GUEST", "")
         who = (mint, me, TOKEN_2022_PROGRAM)
         buy = curve.buy(CURVE_SETTINGS, *who, tokens=bought, max_lamports=100 * SOL)
-        chain.run([create, create_ata(me, me, mint, TOKEN_2022_PROGRAM), buy], wallet, key)
+        chain.run([create, create_ata(me, me, mint, TOKEN_2022_PROGRAM), buy], me, [wallet, key])
         guests.welcome(str(mint))
         mints.append(mint)
     start, lives = chain.clock.now(), [[] for _ in mints]
@@ -142,7 +142,7 @@ def test_a_tape_carries_on_where_a_killed_chain_left_it(start_localnet, tmp_path
         for event in (launched, priced(start + 0.1, 50 * SOL), priced(start + 0.2, 40 * SOL)):
             tape.write(event)
         tape.write(Graduated(start + 300, "taped"))
-    chain, mint = start_localnet("--tape", path), mint_key("taped").pubkey()
+    chain, mint = start_localnet("--tape", path), local_mint("taped")
     rpc = Client(chain)
     until(lambda: (state := rpc.curve(mint)) and abs(state.virtual_sol - 40 * SOL) < 100)
     assert b"example.invalid" not in rpc.data(mint)

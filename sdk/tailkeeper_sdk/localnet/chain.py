@@ -64,6 +64,7 @@ class Chain:
         self.tip = self.finalized = store.block() or self._begin()
         self.genesis = Hash(store.notes("genesis", bytes)["genesis"])
         self.clock = ScaledClock(max(self.tip.time, time.time()), speed)
+        self.on_landed: list[Callable[[Landed], None]] = []  # what these store is sealed with the slot
         self.on_confirmed: list[Callable[[Slot], None]] = []
         self.on_finalized: list[Callable[[Slot], None]] = []
         self._keep_slots = keep_slots
@@ -138,17 +139,20 @@ class Chain:
         for key in changed:
             slot.replaced.setdefault(key, found[key])
         self.store.add(slot.block.slot, landed)
+        for listener in self.on_landed:
+            listener(landed)
         return landed
 
-    def run(self, instructions: Sequence[Instruction], *signers: Keypair) -> Landed | None:
-        """Signs and executes. The first signer pays."""
-        message = Message.new_with_blockhash(instructions, signers[0].pubkey(), self.blockhash(self.tip))
+    def run(
+        self, instructions: Sequence[Instruction], payer: Pubkey, signers: Sequence[Keypair]
+    ) -> Landed | None:
+        message = Message.new_with_blockhash(instructions, payer, self.blockhash(self.tip))
         return self.execute(VersionedTransaction(message, signers))
 
     def airdrop(self, address: Pubkey, lamports: int) -> Landed | None:
-        return self.run(
-            [transfer({"from_pubkey": FAUCET.pubkey(), "to_pubkey": address, "lamports": lamports})], FAUCET
-        )
+        faucet = FAUCET.pubkey()
+        payment = transfer({"from_pubkey": faucet, "to_pubkey": address, "lamports": lamports})
+        return self.run([payment], faucet, [FAUCET])
 
     def seal(self) -> None:
         """Ends the slot, empty or not: writes it to disk, and only then tells anyone."""

@@ -62,6 +62,7 @@ class Guests:
         return True
 
     def _trade(self, mint: Pubkey, guest: _Guest, age: float) -> None:
+        self._traders.migrate_if_complete(mint)
         if not (reserves := self._traders.reserves(mint)):
             return
         if_all_sold = reserves.tokens + self._traders.held(mint)

@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 from solders.pubkey import Pubkey
 
-from tailkeeper_sdk.localnet.chain import Chain, Slot
+from tailkeeper_sdk.localnet.chain import Chain
 from tailkeeper_sdk.localnet.market.cues import Cue, Launch
 from tailkeeper_sdk.localnet.market.guests import Guests
 from tailkeeper_sdk.localnet.market.simulated import simulated
 from tailkeeper_sdk.localnet.market.taped import taped
-from tailkeeper_sdk.localnet.market.traders import Traders, mint_key
+from tailkeeper_sdk.localnet.market.traders import Traders, local_mint
+from tailkeeper_sdk.localnet.records import Landed
 from tailkeeper_sdk.pump.events import Completed, Created
 from tailkeeper_sdk.tape import open_tape
 
@@ -63,42 +64,43 @@ class _Market:
         self._traders = Traders(chain, seed)
         self._guests = Guests(chain, self._traders, seed)
         self._completed: list[Pubkey] = []
-        self._is_own_slot = False
+        self._is_trading = False
         self._origin = 0.0
         self._next: Cue | None = None
         self.script: _Script | None = None
-        chain.on_confirmed.append(self._watch)
+        chain.on_landed.append(self._watch)
 
     def begin(self, script: _Script) -> None:
         self.script, self._next = script, next(script.cues, None)
         self._origin = self._chain.clock.now() - script.position
 
-    def _watch(self, slot: Slot) -> None:
-        for landed in () if self._is_own_slot else slot.landed:
-            for event in landed.events():
-                if isinstance(event, Created):
-                    self._guests.welcome(event.mint)
-                elif isinstance(event, Completed):
-                    self._completed.append(Pubkey.from_string(event.mint))
+    def _watch(self, landed: Landed) -> None:
+        for event in () if self._is_trading else landed.events():
+            if isinstance(event, Created):
+                self._guests.welcome(event.mint)
+            elif isinstance(event, Completed):
+                self._completed.append(Pubkey.from_string(event.mint))
 
     def burst(self) -> bool:
         """True if it left nothing that is due."""
-        now, deadline, worked = self._chain.clock.now(), time.monotonic() + _BURST_S, False
-        while (in_time := time.monotonic() < deadline) or not worked:
-            # Each gets a turn, so that none starves when the market is behind.
-            if not any([self._migrate_one(), self._guests.trade_one(now), self._play_one(now)]):
-                break
-            worked = True
+        now, deadline = self._chain.clock.now(), time.monotonic() + _BURST_S
+        self._is_trading = True
+        worked = behind = self._take_turns(now)
+        while behind and time.monotonic() < deadline:
+            behind = self._take_turns(now)
+        self._is_trading = False
         if worked:
-            self._is_own_slot = True
             self._chain.seal()
-            self._is_own_slot = False
-        return in_time
+        return not behind
+
+    def _take_turns(self, now: float) -> bool:
+        """One turn each, so that none starves when the market is behind."""
+        return self._migrate_one() | self._guests.trade_one(now) | self._play_one(now)
 
     def _migrate_one(self) -> bool:
         if not self._completed:
             return False
-        self._traders.reserves(self._completed.pop())
+        self._traders.migrate_if_complete(self._completed.pop())
         return True
 
     def _play_one(self, now: float) -> bool:
@@ -110,7 +112,7 @@ class _Market:
             if isinstance(cue, Launch):
                 self._traders.launch(cue)
             else:
-                self._traders.move_to(mint_key(cue.coin).pubkey(), cue.cap)
+                self._traders.move_to(local_mint(cue.coin), cue.cap)
             self._next = next(self.script.cues, None)
         self._chain.store.note(self.script.name, moment)
         return True

@@ -15,7 +15,7 @@ def taped(tape: Tape, after: float) -> Iterator[Cue]:
         if (at := event.at - start) <= after:
             continue
         if isinstance(event, Priced):
-            yield Move(at, event.mint, event.virtual_sol * SUPPLY / event.virtual_tokens)
+            yield Move(at, event.mint, min(event.virtual_sol * SUPPLY / event.virtual_tokens, GRADUATION_CAP))
         elif isinstance(event, Graduated):
             yield Move(at, event.mint, GRADUATION_CAP)
         elif isinstance(event, Launched):

@@ -4,6 +4,7 @@ import math
 from functools import lru_cache
 from random import Random
 
+from msgspec import Struct
 from solders.compute_budget import set_compute_unit_limit
 from solders.instruction import Instruction
 from solders.keypair import Keypair
@@ -36,42 +37,60 @@ _FUNDING = 200 * LAMPORTS_PER_SOL
 
 
 @lru_cache(_COINS_REMEMBERED)
-def mint_key(coin: str) -> Keypair:
+def local_mint(coin: str) -> Pubkey:
+    return _mint_key(coin).pubkey()
+
+
+def _mint_key(coin: str) -> Keypair:
     return local_key(f"mint {coin}")
+
+
+class _Holder(Struct):
+    key: Keypair
+    tokens: int
 
 
 class Traders:
     def __init__(self, chain: Chain, seed: int) -> None:
         self._chain = chain
         self._rng = Random(seed)
-        self._crowd = [local_key(f"trader {number}") for number in range(_WALLETS)]
-        self._keys = {wallet.pubkey(): wallet for wallet in self._crowd}
+        # Kept by address, because a key works its address out anew each time it is asked or hashed.
+        keys = [local_key(f"trader {number}") for number in range(_WALLETS)]
+        self._crowd = {key.pubkey(): key for key in keys}
+        self._addresses = list(self._crowd)
         self._holders = lru_cache(_COINS_REMEMBERED)(self._read_holders)
 
     def launch(self, cue: Launch) -> None:
         """It has no metadata URI, so no reader of this chain is led to another host."""
-        key, wallet = mint_key(cue.coin), local_key(f"creator {cue.creator}")
-        mint, creator = key.pubkey(), wallet.pubkey()
+        mint, key = local_mint(cue.coin), local_key(f"creator {cue.creator}")
         if self._chain.bank.account(curve_address(mint)):
             return
+        creator = key.pubkey()
         instructions, cost = [curve.create(mint, creator, creator, cue.name, cue.symbol, "")], 0
         if cue.creator_tokens:
             cost = quote_buy(LAUNCH_RESERVES, _MOST_FEES, cue.creator_tokens).lamports
-            instructions += _buy(mint, creator, cue.creator_tokens, cost, in_pool=False)
-        if self._send(instructions, cost, wallet, key) and cue.creator_tokens:
-            self._holders(mint)[wallet] = cue.creator_tokens
+            instructions += _buying(mint, creator, cue.creator_tokens, cost, in_pool=False)
+        if self._send(instructions, creator, [key, _mint_key(cue.coin)], cost) and cue.creator_tokens:
+            self._holders(mint)[creator] = _Holder(key, cue.creator_tokens)
+
+    def migrate_if_complete(self, mint: Pubkey) -> None:
+        state = self._curve(mint)
+        if state and state.complete and state.virtual_tokens:
+            user = self._addresses[0]
+            migrate = curve.migrate(CURVE_SETTINGS, mint, user, TOKEN_2022_PROGRAM)
+            self._send(
+                [set_compute_unit_limit(curve.MIGRATE_COMPUTE_UNITS), migrate], user, [self._crowd[user]]
+            )
+
+    def _curve(self, mint: Pubkey) -> Curve | None:
+        account = self._chain.bank.account(curve_address(mint))
+        return Curve.from_bytes(account.data) if account else None
 
     def reserves(self, mint: Pubkey) -> Reserves | None:
-        """None for an unknown coin. A curve that somebody has completed is migrated first."""
-        read = self._chain.bank.account
-        if not (account := read(curve_address(mint))):
-            return None
-        if not (state := Curve.from_bytes(account.data)).complete:
+        """None for an unknown coin, and for one that waits for its migration."""
+        if (state := self._curve(mint)) and not state.complete:
             return state.reserves
-        if state.virtual_tokens:
-            wallet = self._crowd[0]
-            migrate = curve.migrate(CURVE_SETTINGS, mint, wallet.pubkey(), TOKEN_2022_PROGRAM)
-            self._send([set_compute_unit_limit(curve.MIGRATE_COMPUTE_UNITS), migrate], 0, wallet)
+        read = self._chain.bank.account
         if not (account := read(pool_address(mint))):
             return None
         pool = Pool.from_bytes(account.data)
@@ -82,16 +101,13 @@ class Traders:
         return pool.reserves(sol_in_vault=sol, tokens_in_vault=tokens)
 
     def held(self, mint: Pubkey) -> int:
-        return sum(self._holders(mint).values())
+        return sum(holder.tokens for holder in self._holders(mint).values())
 
     def move_to(self, mint: Pubkey, cap: float) -> None:
         """As near as the traders can get: they cannot sell what others hold."""
         if reserves := self.reserves(mint):
-            self.trade(
-                mint,
-                reserves,
-                reserves.tokens - round(math.sqrt(reserves.sol * reserves.tokens * SUPPLY / cap)),
-            )
+            left = round(math.sqrt(reserves.sol * reserves.tokens * SUPPLY / cap))
+            self.trade(mint, reserves, reserves.tokens - left)
 
     def trade(self, mint: Pubkey, reserves: Reserves, tokens: int) -> None:
         """Buys that many tokens, or sells them if negative."""
@@ -101,45 +117,51 @@ class Traders:
             self._sell(mint, reserves, -tokens)
 
     def _buy(self, mint: Pubkey, reserves: Reserves, tokens: int) -> None:
-        wallet, holders = self._rng.choice(self._crowd), self._holders(mint)
-        cost = quote_buy(reserves, _MOST_FEES, tokens).lamports
+        user, holders = self._rng.choice(self._addresses), self._holders(mint)
+        key, cost = self._crowd[user], quote_buy(reserves, _MOST_FEES, tokens).lamports
         if self._send(
-            _buy(mint, wallet.pubkey(), tokens, cost, in_pool=reserves.for_sale is None), cost, wallet
+            _buying(mint, user, tokens, cost, in_pool=reserves.for_sale is None), user, [key], cost
         ):
-            holders[wallet] = holders.get(wallet, 0) + tokens
+            holders.setdefault(user, _Holder(key, 0)).tokens += tokens
         if tokens == reserves.for_sale:
-            self.reserves(mint)
+            self.migrate_if_complete(mint)
 
     def _sell(self, mint: Pubkey, reserves: Reserves, tokens: int) -> None:
         holders = self._holders(mint)
         while tokens >= _DUST and holders:
-            enough = [wallet for wallet, held in holders.items() if held >= tokens]
-            wallet = self._rng.choice(enough) if enough else max(holders, key=holders.__getitem__)
-            sold = min(tokens, holders[wallet])
+            enough = [user for user, holder in holders.items() if holder.tokens >= tokens]
+            user = self._rng.choice(enough) if enough else max(holders, key=lambda user: holders[user].tokens)
+            holder = holders[user]
+            sold = min(tokens, holder.tokens)
             if not self._send(
-                _sell(mint, wallet.pubkey(), sold, in_pool=reserves.for_sale is None), 0, wallet
+                _selling(mint, user, sold, in_pool=reserves.for_sale is None), user, [holder.key]
             ):
                 return
             tokens -= sold
-            holders[wallet] -= sold
-            if holders[wallet] < _DUST:
-                del holders[wallet]
+            holder.tokens -= sold
+            if holder.tokens < _DUST:
+                del holders[user]
 
-    def _read_holders(self, mint: Pubkey) -> dict[Keypair, int]:
+    def _read_holders(self, mint: Pubkey) -> dict[Pubkey, _Holder]:
         """After a restart a creator's key is not known, so they keep what they still hold."""
         accounts = self._chain.store.owned_by(TOKEN_2022_PROGRAM, mint=bytes(mint)).values()
-        held = (TokenAccount.from_bytes(account.data) for account in accounts)
-        return {self._keys[h.owner]: h.amount for h in held if h.owner in self._keys and h.amount >= _DUST}
+        return {
+            held.owner: _Holder(self._crowd[held.owner], held.amount)
+            for held in (TokenAccount.from_bytes(account.data) for account in accounts)
+            if held.owner in self._crowd and held.amount >= _DUST
+        }
 
-    def _send(self, instructions: list[Instruction], cost: int, wallet: Keypair, *others: Keypair) -> bool:
-        account = self._chain.bank.account(wallet.pubkey())
+    def _send(
+        self, instructions: list[Instruction], payer: Pubkey, keys: list[Keypair], cost: int = 0
+    ) -> bool:
+        account = self._chain.bank.account(payer)
         if not account or account.lamports < cost + _SPARE:
-            self._chain.airdrop(wallet.pubkey(), cost + _FUNDING)
-        landed = self._chain.run(instructions, wallet, *others)
+            self._chain.airdrop(payer, cost + _FUNDING)
+        landed = self._chain.run(instructions, payer, keys)
         return landed is not None and not landed.outcome.err
 
 
-def _buy(mint: Pubkey, user: Pubkey, tokens: int, cost: int, *, in_pool: bool) -> list[Instruction]:
+def _buying(mint: Pubkey, user: Pubkey, tokens: int, cost: int, *, in_pool: bool) -> list[Instruction]:
     who, opening = (mint, user, TOKEN_2022_PROGRAM), create_ata(user, user, mint, TOKEN_2022_PROGRAM)
     if not in_pool:
         return [opening, curve.buy(CURVE_SETTINGS, *who, tokens=tokens, max_lamports=cost)]
@@ -147,7 +169,7 @@ def _buy(mint: Pubkey, user: Pubkey, tokens: int, cost: int, *, in_pool: bool) -
     return [opening, *wrap(user, cost), trade, unwrap(user)]
 
 
-def _sell(mint: Pubkey, user: Pubkey, tokens: int, *, in_pool: bool) -> list[Instruction]:
+def _selling(mint: Pubkey, user: Pubkey, tokens: int, *, in_pool: bool) -> list[Instruction]:
     who = (mint, user, TOKEN_2022_PROGRAM)
     if not in_pool:
         return [curve.sell(CURVE_SETTINGS, *who, tokens=tokens, min_lamports=0)]
