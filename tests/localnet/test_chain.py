@@ -7,12 +7,13 @@ from solders.pubkey import Pubkey
 from solders.system_program import create_account
 from solders.sysvar import CLOCK, RENT
 
+from tailkeeper_sdk.companion.deployment import UPGRADEABLE_LOADER, program_data_address
 from tailkeeper_sdk.errors import BadInput
 from tailkeeper_sdk.localnet import bank
 from tailkeeper_sdk.localnet.chain import Chain
-from tailkeeper_sdk.localnet.genesis import ADMIN, UPGRADEABLE_LOADER, pump_svm
+from tailkeeper_sdk.localnet.genesis import ADMIN, pump_svm
 from tailkeeper_sdk.localnet.store import open_store
-from tailkeeper_sdk.tokens import paying, pda, readonly, writable
+from tailkeeper_sdk.tokens import paying, readonly, writable
 from tests.localnet.client import SOL
 
 MEMO = Pubkey.from_string("MemoSq4gqABAXKb96qnH8TysNcWxMyWCqXgDLGmfcHr")
@@ -46,7 +47,7 @@ def deploy(chain, binary):
     for at in range(0, len(binary), 900):
         part = binary[at : at + 900]
         run(chain, loader(struct.pack("<IIQ", 1, at, len(part)) + part, staged, authority))
-    accounts = [paying(ME), writable(pda(UPGRADEABLE_LOADER, program.pubkey())), writable(program.pubkey())]
+    accounts = [paying(ME), writable(program_data_address(program.pubkey())), writable(program.pubkey())]
     accounts += [staged, *map(readonly, (RENT, CLOCK, Pubkey.default())), authority]
     run(
         chain, allocate(program, 36), loader(struct.pack("<IQ", 2, len(binary)), *accounts), signers=[program]

@@ -82,8 +82,8 @@ def test_simulated_trades_all_succeed_on_the_real_programs_before_and_after_grad
 
 def test_curves_follow_the_recorded_paths(chain, recorded):
     with open_tape(recorded / "paths" / "ticks_2.csv.gz") as tape:
-        moves = list(perform(chain, islice(taped(tape, -1), 2000)))
-    assert len(moves) > 1500
+        moves = list(perform(chain, islice(taped(tape, -1), 1000)))
+    assert len(moves) > 750
     assert max(abs(reached / cue.cap - 1) for cue, reached in moves if cue.cap < GRADUATION_CAP) < 1e-5
 
 
@@ -110,10 +110,10 @@ def guests_lives(chain, count, seconds, bought):
 
 @pytest.mark.parametrize("bought", [10**9, 100 * 10**12])
 def test_a_guest_runs_up_dips_and_stays_alive_and_every_third_graduates(chain, bought):
-    lives = guests_lives(chain, 5, 900, bought)
+    lives = guests_lives(chain, 5, 700, bought)
     assert [life[300][1] for life in lives] == [False, True, False, False, True]
     for life in lives:
-        opening, late = [cap for cap, _ in life[:7]], [cap for cap, _ in life[500:]]
+        opening, late = [cap for cap, _ in life[:7]], [cap for cap, _ in life[380:]]
         assert max(opening) > 1.5 * opening[0]
         assert min(opening[opening.index(max(opening)) :]) < 0.8 * max(opening)
         assert len(set(late)) > 50

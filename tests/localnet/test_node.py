@@ -5,10 +5,10 @@ import pytest
 from solders.keypair import Keypair
 from websockets.sync.client import connect
 
+from tailkeeper_sdk.companion.deployment import program_data_address
 from tailkeeper_sdk.localnet.binaries import pump_programs
-from tailkeeper_sdk.localnet.genesis import ADMIN, UPGRADEABLE_LOADER
+from tailkeeper_sdk.localnet.genesis import ADMIN
 from tailkeeper_sdk.pump.addresses import FEE_PROGRAM
-from tailkeeper_sdk.tokens import pda
 from tests.localnet.client import CONFIRMED, SOL, Client, as_json, pay, request, until
 from tests.localnet.fixtures import TAILKEEPER
 
@@ -82,7 +82,7 @@ def test_a_program_is_placed_as_final_and_the_admin_is_funded(start_localnet, tm
     address, binary = Keypair().pubkey(), pump_programs()[FEE_PROGRAM]
     (tmp_path / "a=b.so").write_bytes(binary)
     rpc = Client(start_localnet("--no-market", "--program", f"{address}={tmp_path / 'a=b.so'}"))
-    assert rpc.data(pda(UPGRADEABLE_LOADER, address))[12:] == bytes(33) + binary
+    assert rpc.data(program_data_address(address))[12:] == bytes(33) + binary
     assert rpc.balance(ADMIN.pubkey()) > 1000 * SOL
 
 

@@ -1,8 +1,9 @@
 import pytest
 
+from tailkeeper_sdk.companion.deployment import program_data_address
 from tailkeeper_sdk.errors import BadInput
 from tailkeeper_sdk.localnet.binaries import pump_programs
-from tailkeeper_sdk.localnet.genesis import CURVE_SETTINGS, POOL_SETTINGS, UPGRADEABLE_LOADER, place_program
+from tailkeeper_sdk.localnet.genesis import CURVE_SETTINGS, POOL_SETTINGS, place_program
 from tailkeeper_sdk.pump import curve, swap
 from tailkeeper_sdk.pump.addresses import PUMP_PROGRAM
 from tailkeeper_sdk.tokens import (
@@ -11,7 +12,6 @@ from tailkeeper_sdk.tokens import (
     WSOL,
     close_ata,
     create_ata,
-    pda,
     unwrap,
     wsol_ata,
 )
@@ -71,5 +71,5 @@ def test_texts_may_be_as_long_as_the_program_allows_in_bytes(field, limit):
 def test_a_program_placed_with_an_upgrade_authority_names_it_and_runs():
     coin = Launched()
     place_program(coin.svm, PUMP_PROGRAM, pump_programs()[PUMP_PROGRAM], authority=coin.user)
-    assert coin.data(pda(UPGRADEABLE_LOADER, PUMP_PROGRAM))[12:45] == b"\1" + bytes(coin.user)
+    assert coin.data(program_data_address(PUMP_PROGRAM))[12:45] == b"\1" + bytes(coin.user)
     assert coin.send(curve.spend(CURVE_SETTINGS, *coin.who, lamports=SOL, min_tokens=1))

@@ -15,10 +15,10 @@ from solders.sysvar import CLOCK
 from solders.transaction import VersionedTransaction
 from solders.transaction_metadata import FailedTransactionMetadata, TransactionMetadata
 
-from tailkeeper_sdk.localnet.genesis import UPGRADEABLE_LOADER, place_program, pump_svm
+from tailkeeper_sdk.companion.deployment import UPGRADEABLE_LOADER, program_data_address
+from tailkeeper_sdk.localnet.genesis import place_program, pump_svm
 from tailkeeper_sdk.localnet.records import Balances, Call, Holding, Outcome, Stored
 from tailkeeper_sdk.localnet.store import Store
-from tailkeeper_sdk.tokens import pda
 
 SLOTS_PER_EPOCH = 432_000
 _LOG_BYTES = 10_000
@@ -90,7 +90,7 @@ class Bank:
         account = saved or _stored(self._svm.get_account(address))
         if account and account.executable and account.owner == UPGRADEABLE_LOADER:
             # LiteSVM compiles a program when its account is set, from a binary that must be there by then.
-            code = pda(UPGRADEABLE_LOADER, address)
+            code = program_data_address(address)
             if self._store.account(code) and self.account(code):
                 saved = account
         if saved:

@@ -51,8 +51,14 @@ def _fetch(folder: Path) -> None:
 
 def _download(scratch: Path) -> Path:
     """`cargo info` downloads one crate, without its dependencies, from whichever registry cargo uses."""
-    command = ["cargo", "info", "--quiet", f"{_NAME}@{_VERSION}"]
-    done = subprocess.run(command, cwd=scratch, capture_output=True, text=True, check=False)
+    from tailkeeper_sdk import toolchain  # slow to import, and needed once
+
+    cargo = toolchain.cargo()
+    env = os.environ | {
+        "PATH": os.pathsep.join([str(cargo.parent), *os.get_exec_path()])
+    }  # it runs its rustc
+    command = [str(cargo), "info", "--quiet", f"{_NAME}@{_VERSION}"]
+    done = subprocess.run(command, cwd=scratch, env=env, capture_output=True, text=True, check=False)
     if done.returncode:
         raise CrateUnavailable(f"cargo could not fetch {_CRATE}: {done.stderr.strip()}")
     home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")

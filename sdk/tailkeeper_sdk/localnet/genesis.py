@@ -10,14 +10,14 @@ from solders.litesvm import LiteSVM
 from solders.pubkey import Pubkey
 from solders.system_program import ID as SYSTEM_PROGRAM
 
+from tailkeeper_sdk.anchor import discriminator
+from tailkeeper_sdk.companion.deployment import UPGRADEABLE_LOADER, program_data_address
 from tailkeeper_sdk.errors import BadInput
 from tailkeeper_sdk.localnet.binaries import pump_programs
 from tailkeeper_sdk.pump.accounts import Global, GlobalConfig
 from tailkeeper_sdk.pump.addresses import FEE_PROGRAM, GLOBAL, GLOBAL_CONFIG, PUMP_PROGRAM, SWAP_PROGRAM
 from tailkeeper_sdk.pump.maths import INITIAL_REAL_TOKENS, LAUNCH_RESERVES, SUPPLY
 from tailkeeper_sdk.tokens import LAMPORTS_PER_SOL, TOKEN_ACCOUNT_BYTES, TOKEN_PROGRAM, WSOL, pda, wsol_ata
-
-UPGRADEABLE_LOADER = Pubkey.from_string("BPFLoaderUpgradeab1e11111111111111111111111")
 
 
 def local_key(name: str) -> Keypair:
@@ -65,7 +65,7 @@ def place_program(svm: LiteSVM, program: Pubkey, binary: bytes, authority: Pubke
     except Exception as error:  # solders has no class for this
         raise BadInput(f"the binary for {program} is not a program that Solana can load") from error
     if authority:
-        address = pda(UPGRADEABLE_LOADER, program)
+        address = program_data_address(program)
         placed = svm.get_account(address)
         assert placed is not None
         data = placed.data[:12] + b"\1" + bytes(authority) + binary
@@ -75,7 +75,7 @@ def place_program(svm: LiteSVM, program: Pubkey, binary: bytes, authority: Pubke
 def _account(name: str, size: int, fields: dict[int, bytes]) -> bytes:
     """An Anchor account from its fields by offset. The rest is zero."""
     data = bytearray(size)
-    for at, raw in {0: hashlib.sha256(f"account:{name}".encode()).digest()[:8], **fields}.items():
+    for at, raw in {0: discriminator(f"account:{name}"), **fields}.items():
         data[at : at + len(raw)] = raw
     return bytes(data)
 

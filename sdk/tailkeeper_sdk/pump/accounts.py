@@ -3,13 +3,13 @@
 The caller checks that an account is at its derived address.
 """
 
-import hashlib
 import struct
 from typing import Any, Self
 
 from msgspec import Struct
 from solders.pubkey import Pubkey
 
+from tailkeeper_sdk.anchor import discriminator
 from tailkeeper_sdk.errors import BadData
 from tailkeeper_sdk.pump import maths
 from tailkeeper_sdk.pump.maths import Fees, Reserves
@@ -24,7 +24,7 @@ class Layout:
 
     def __init__(self, name: str, fields: str, shortest: int) -> None:
         self.name = name
-        self.tag = hashlib.sha256(name.encode()).digest()[:8]
+        self.tag = discriminator(name)
         self._fields = struct.Struct("<8x" + fields)
         self._shortest = shortest
         self.size = self._fields.size

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from solders.pubkey import Pubkey
 
+from tailkeeper_sdk.anchor import EVENT_CALL
 from tailkeeper_sdk.errors import BadData
 from tailkeeper_sdk.pump.accounts import SOL_QUOTES, Layout
 from tailkeeper_sdk.pump.addresses import PUMP_PROGRAM, SWAP_PROGRAM
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 
 # A node logs this in place of the first line past its limit. The inner instructions are never cut.
 LOG_TRUNCATED = "Log truncated"
-_SELF_CPI = bytes.fromhex("e445a52e51cb9a1d")
 
 
 class Created(Struct, frozen=True, gc=False):
@@ -215,7 +215,7 @@ def _from_base64(text: str) -> bytes:
 
 def event_from_instruction(program: str, data: bytes) -> Event | None:
     """The event in an inner instruction, if any. Only the program itself can make such a call succeed."""
-    if data.startswith(_SELF_CPI) and (read := _READERS.get(program, {}).get(data[8:16])):
+    if data.startswith(EVENT_CALL) and (read := _READERS.get(program, {}).get(data[8:16])):
         return read(data[8:])
     return None
 
