@@ -5,7 +5,7 @@ Read the logs and instructions of successful transactions only: a failed one has
 
 import struct
 from binascii import a2b_base64
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # A node logs this in place of the first line past its limit. The inner instructions are never cut.
 LOG_TRUNCATED = "Log truncated"
+_DATA, _PAST_DATA = "Program data: ", "Program data:!"
 
 
 class Created(Struct, frozen=True, gc=False):
@@ -181,29 +182,36 @@ _READERS: dict[str, dict[bytes, Callable[[bytes], Event]]] = {
 }
 
 
-def events_from_logs(logs: Iterable[str]) -> list[Event]:
+def events_from_logs(logs: Sequence[str]) -> list[Event]:
     """The events, in order, that the two programs logged themselves: any program can log a look-alike.
 
     Reading stops at `LOG_TRUNCATED`, after which a line's author is unknown.
     """
+    if LOG_TRUNCATED in logs:
+        logs = logs[: logs.index(LOG_TRUNCATED)]
     events: list[Event] = []
-    stack: list[str] = []
-    for line in logs:
-        # A program's own lines all begin "Program log:", "Program data:" or "Program return:".
-        words = line.split(" ", 3)
-        if len(words) < 3:
-            if line == LOG_TRUNCATED:
-                break
-        elif words[1] == "data:":
-            if stack and (readers := _READERS.get(stack[-1])):
-                data = _from_base64(words[2])
-                if read := readers.get(data[:8]):
-                    events.append(read(data))
-        elif words[2] == "invoke" and words[1] != "log:":
-            stack.append(words[1])
-        elif words[2] == "success" and stack and words[1] == stack[-1]:
-            stack.pop()
+    # Comparing is quicker than `startswith`, and this loop is the parser's cost.
+    for at in [at for at, line in enumerate(logs) if _DATA <= line < _PAST_DATA]:
+        if readers := _READERS.get(_running(logs, at)):
+            data = _from_base64(logs[at][len(_DATA) :])
+            if read := readers.get(data[:8]):
+                events.append(read(data))
     return events
+
+
+def _running(logs: Sequence[str], at: int) -> str:
+    """The program on top of the invoke stack at that line."""
+    returned = 0
+    for line in reversed(logs[:at]):
+        if line[11:12] == ":":  # "Program log:", the only line whose text a program chooses freely
+            continue
+        if line.endswith(" success"):
+            returned += 1
+        elif " invoke [" in line:
+            if not returned:
+                return line.split(" ", 2)[1]
+            returned -= 1
+    return ""
 
 
 def _from_base64(text: str) -> bytes:
