@@ -154,9 +154,3 @@ async def running(work):
         task.cancel()
         (outcome,) = await asyncio.gather(task, return_exceptions=True)
         assert isinstance(outcome, asyncio.CancelledError), outcome
-
-
-async def until(condition):
-    async with asyncio.timeout(40):
-        while not condition():  # noqa: ASYNC110
-            await asyncio.sleep(0.01)

@@ -8,7 +8,8 @@ from solders.pubkey import Pubkey
 from tailkeeper.market.portal import follow_portal, parse_frame
 from tailkeeper_sdk.pump.addresses import curve_address
 from tailkeeper_sdk.tape import Launched
-from tests.market.fakes import T0, new_mint, recorded_frames, running, socket_server, until
+from tests.market.fakes import T0, new_mint, recorded_frames, running, socket_server
+from tests.wire import eventually
 
 JUNK = ["", "not json", "[]", "[" * 50_000, b"\xff\xfe", '{"txType":"create","mint":"x","pool":"pump"}']
 CREATE = {
@@ -68,7 +69,7 @@ async def test_recorded_frames_count_once_through_drops_stalls_and_junk(world, r
         socket_server(*scripts) as url,
         running(follow_portal(url, market, world.clock, lambda: None, silence_s=1)),
     ):
-        await until(lambda: market.get(CREATE["mint"]))
+        await eventually(lambda: market.get(CREATE["mint"]))
         assert market.summary(T0).feed_connected
     summary = market.summary(T0)
     assert asked == [["subscribeNewToken", "subscribeMigration"]] * 3

@@ -11,8 +11,8 @@ from tests.market.fakes import (
     running,
     socket_server,
     traded,
-    until,
 )
+from tests.wire import eventually
 
 
 async def test_recorded_logs_count_once_through_drops_stalls_and_junk(world, recorded):
@@ -37,7 +37,7 @@ async def test_recorded_logs_count_once_through_drops_stalls_and_junk(world, rec
     junk = ["", "[]", b"\xff", '{"params":1}']
     scripts = script(frames, drop=True), script([*junk, *frames[:50]]), script([*frames, json.dumps(cut)])
     async with socket_server(*scripts) as url, running(PushFeed(url, market, world.clock, silence_s=1).run()):
-        await until(lambda: len(done) == 3 and market.summary(T0).mode == "push" and market.dropped)
+        await eventually(lambda: len(done) == 3 and market.summary(T0).mode == "push" and market.dropped)
     created = [event for event in logged if isinstance(event, Created)]
     assert market.summary(T0).launches == len(created) == 19
     assert market.summary(T0).mode == "poll"
@@ -118,3 +118,10 @@ def test_a_coin_from_both_feeds_is_one_launch_with_a_tally(world):
     world.market.apply(Launched(T0, launch.mint, T0, streamed=True))
     world.market.apply(traded(T0, launch.mint, 31))
     assert (world.market.summary(T0).launches, launch.ticker, launch.traders) == (1, "COIN", 1)
+
+
+async def test_a_fresh_read_gives_the_streams_price_when_the_stream_is_ahead(world):
+    launch, _ = await streamed_pair(world)
+    world.market.apply(traded(world.clock.time, launch.mint, 70, slot=world.node.slot + 2))
+    world.clock.time += 1
+    assert (await world.market.read([launch.mint]))[launch.mint].reserves.sol == 70 * SOL

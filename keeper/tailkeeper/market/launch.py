@@ -81,6 +81,10 @@ class Launch:
         """True of a quiet coin, whose reads go on, and false in an outage."""
         return self.read_at is not None and now - self.read_at <= GAP_S
 
+    def is_current(self, at: float) -> bool:
+        """Whether its price is as new as a read made at `at`. The log stream is often ahead of a read."""
+        return self.graduated or (self.read_at is not None and (self.streamed or self.read_at >= at))
+
     def was_watched(self, since: float, now: float) -> bool:
         """Whether it has been read, with no gap, all the way from `since` to `now`."""
         return self.watched_since is not None and self.watched_since <= since and self.is_fresh(now)

@@ -3,13 +3,12 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple, Protocol
-
-from msgspec import Struct
+from typing import NamedTuple, Protocol
 
 from tailkeeper.market.launch import GAP_S, Launch
 from tailkeeper.market.lineage import Lineage
 from tailkeeper.market.selection import choose
+from tailkeeper_sdk.replies.market import News, Summary
 from tailkeeper_sdk.rpc import RpcError
 from tailkeeper_sdk.tape import Event, Graduated, Inspected, Launched, OtherQuote, Priced, Traded
 
@@ -18,8 +17,6 @@ YOUNG_S = 20 * 60
 MAX_YOUNG = 20_000
 MAX_REPAIRS = 1_000  # curves a poll
 AUDIT_S = 60
-
-News = Literal["launch", "graduation"]
 
 
 class Reading(NamedTuple):
@@ -34,20 +31,6 @@ class Reading(NamedTuple):
 class Curves(Protocol):
     async def read(self, mints: Sequence[str]) -> Reading:
         """Raises `RpcError` where nothing can be read."""
-
-
-class Summary(Struct):
-    mode: Literal["poll", "push"]
-    feed_connected: bool
-    prices_current: bool
-    read_at: float | None
-    young: int
-    held: int
-    launches: int
-    """Since the keeper started, like the counts below."""
-    graduations: int
-    screened: int
-    dropped: dict[str, int]
 
 
 class Market:
@@ -199,11 +182,7 @@ class Market:
         if self._stream is not stream:  # a trade may lie between this read and the new stream
             for launch in launches:
                 launch.streamed = False
-        return {
-            launch.mint: launch
-            for launch in launches
-            if launch.graduated or (launch.read_at or 0) >= reading.at
-        }
+        return {launch.mint: launch for launch in launches if launch.is_current(reading.at)}
 
     def _launch(self, event: Launched) -> Launch | None:
         if event.mint in self._lineage:

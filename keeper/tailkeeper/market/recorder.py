@@ -1,7 +1,8 @@
 """Saving a live market as a tape."""
 
 from tailkeeper.market.launch import Launch
-from tailkeeper.market.market import Market, News
+from tailkeeper.market.market import Market
+from tailkeeper_sdk.replies.market import News
 from tailkeeper_sdk.tape import Event, Outage, Restored, TapeWriter
 
 OUTAGE_S = 45.0  # longer than the slowest poll

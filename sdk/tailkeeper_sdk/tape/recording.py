@@ -3,7 +3,7 @@
 import gzip
 from collections import Counter, deque
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
@@ -33,12 +33,9 @@ class TapeWriter:
     """Writes a new tape, gzipped if its name ends in .gz. It is whole once it has been closed."""
 
     def __init__(self, path: Path, start: float) -> None:
-        try:
+        self._path = path
+        with self._writing():
             self._file = gzip.open(path, "xb") if path.suffix == ".gz" else path.open("xb")  # noqa: SIM115
-        except FileExistsError:
-            raise BadTape(path, "already exists, and a tape is never overwritten") from None
-        except OSError as error:
-            raise BadTape(path, f"cannot be written: {error.strerror}") from None
         self._latest = start
         self.written: Counter[type[Event]] = Counter()
         self._put(_Header("tailkeeper-tape", VERSION, start))
@@ -53,10 +50,11 @@ class TapeWriter:
     def flush(self, now: float) -> None:
         """Saves what has been written, and makes the tape last until `now` even if nothing happened."""
         self._latest = max(self._latest, now)
-        self._file.flush()
+        with self._writing():
+            self._file.flush()
 
     def close(self) -> None:
-        with self._file:
+        with self._writing(), self._file:
             self._put(_Ended(self._latest))
 
     def __enter__(self) -> Self:
@@ -66,7 +64,17 @@ class TapeWriter:
         self.close()
 
     def _put(self, line: msgspec.Struct) -> None:
-        self._file.write(msgspec.json.encode(line) + b"\n")
+        with self._writing():
+            self._file.write(msgspec.json.encode(line) + b"\n")
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except FileExistsError:
+            raise BadTape(self._path, "already exists, and a tape is never overwritten") from None
+        except OSError as error:
+            raise BadTape(self._path, f"cannot be written: {error.strerror}") from None
 
 
 class RecordedTape(Tape):

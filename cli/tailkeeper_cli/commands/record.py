@@ -1,0 +1,24 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+def record(
+    file: Annotated[Path, Argument(help="A new file. A name that ends in .gz is compressed.")],
+    seconds: Annotated[float | None, Option(min=0, help="Stop after this long, or else at Ctrl-C.")] = None,
+    rpc: Annotated[
+        str, Option(envvar="TAILKEEPER_RPC_URL", help="The Solana RPC to read curves from.")
+    ] = "https://api.mainnet-beta.solana.com",
+    as_json: Annotated[bool, Option("--json", help="Print the totals as JSON.")] = False,
+) -> None:
+    """Save the live market as a tape, for `replay` and `demo --tape`."""
+    import json
+
+    import uvloop
+
+    from tailkeeper_cli.recording import record_market
+
+    totals = uvloop.run(record_market(file, rpc, seconds))
+    words = ", ".join(f"{count:,} {name}" for name, count in totals.items())
+    print(json.dumps(totals) if as_json else f"Saved {file}: {words}")

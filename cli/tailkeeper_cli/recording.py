@@ -1,0 +1,69 @@
+"""Wires a live market to a tape."""
+
+import asyncio
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+from rich.console import Console
+
+from tailkeeper.desks.settings import DeskSettings
+from tailkeeper.hunt.score import Judge
+from tailkeeper.loops import Loops
+from tailkeeper.market.curves import RpcCurves
+from tailkeeper.market.live import start_market
+from tailkeeper.market.market import YOUNG_S, Market
+from tailkeeper.market.recorder import Recorder
+from tailkeeper.market.settings import MarketSettings
+from tailkeeper_sdk.clock import WallClock
+from tailkeeper_sdk.errors import BadInput
+from tailkeeper_sdk.rpc import Rpc
+from tailkeeper_sdk.rpc.client import MAINNET_GENESIS
+from tailkeeper_sdk.tape import Graduated, Outage, Priced, TapeWriter, Traded
+
+
+async def record_market(file: Path, rpc_url: str, seconds: float | None) -> dict[str, int]:
+    settings, desks, clock = MarketSettings.load(), DeskSettings.load(), WallClock()
+    judge = Judge.load(desks.hunt_weights)
+    async with Rpc.at(rpc_url, rate=4) as rpc:
+        feed_url = settings.feed_url(mainnet=await rpc.genesis_hash() == MAINNET_GENESIS)
+        if feed_url is None:
+            raise BadInput("the market is off, so there is nothing to record: set TAILKEEPER_MARKET_FEED_URL")
+        market, stop = Market(RpcCurves(rpc, clock)), _stop_signal(seconds)
+        with TapeWriter(file, clock.now()) as tape, Console(stderr=True).status("Recording") as status:
+            recorder = Recorder(market, tape, clock.now(), follow_s=YOUNG_S + desks.window_s)
+            async with Loops(clock) as loops:
+                start_market(
+                    market,
+                    loops,
+                    settings=settings,
+                    rpc=rpc,
+                    clock=clock,
+                    judge=judge.score,
+                    feed_url=feed_url,
+                    ws_url=rpc_url.replace("http", "ws", 1),
+                )
+                while not stop.is_set():
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(stop.wait(), 1)
+                    recorder.tick(clock.now())
+                    status.update(
+                        f"Recording: {market.counts['launches']:,} launches. Ctrl-C saves and stops."
+                    )
+    return {
+        "launches": market.counts["launches"],
+        "prices": tape.written[Priced] + tape.written[Traded],
+        "graduations": tape.written[Graduated],
+        "outages": tape.written[Outage],
+    }
+
+
+def _stop_signal(seconds: float | None) -> asyncio.Event:
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, stop.set)
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # nohup must keep working
+        loop.add_signal_handler(signal.SIGHUP, stop.set)
+    if seconds is not None:
+        loop.call_later(seconds, stop.set)
+    return stop
