@@ -4,7 +4,7 @@ from contextlib import aclosing
 import pytest
 from solders.pubkey import Pubkey
 
-from tailkeeper.market.closer import CloserLook
+from tailkeeper.market.closer import CloserLook, promising
 from tailkeeper.market.metadata import Gateways
 from tailkeeper_sdk.pump.addresses import curve_address
 from tailkeeper_sdk.tokens import TOKEN_2022_PROGRAM, TOKEN_PROGRAMS, ata
@@ -108,3 +108,10 @@ async def test_an_overloaded_provider_is_asked_again_later(world, look, recorded
     world.node.largest = [{"address": new_mint(), "amount": str(PERCENT)}]
     await look(after=120)
     assert launch.top_share == 0.01
+
+
+async def test_a_launch_is_judged_without_the_closer_looks_own_facts(world):
+    launch = world.launch(40)
+    await world.poll()
+    launch.dev_holds = 0.5
+    assert promising([launch], lambda seen, _: 0 if seen.dev_holds else 50, world.clock.time) == [launch]

@@ -4,6 +4,7 @@ import asyncio
 import heapq
 import logging
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from operator import itemgetter
 
 from solders.pubkey import Pubkey
@@ -21,7 +22,7 @@ from tailkeeper_sdk.tokens import TOKEN_PROGRAMS, TokenAccount, ata, is_token_ac
 
 log = logging.getLogger(__name__)
 Judge = Callable[[Launch, float], float]
-"""A launch's promise at a time, out of 100, before the closer look's facts."""
+"""A launch's promise at a time, out of 100."""
 
 EVERY_S = 20
 LEAST_PROMISE = 35
@@ -34,7 +35,7 @@ METADATA_LOOKS = 3
 
 def promising(launches: Iterable[Launch], judge: Judge, now: float) -> list[Launch]:
     live = (launch for launch in launches if launch.has_curve and launch.is_fresh(now))
-    best = heapq.nlargest(LOOKS, ((judge(launch, now), launch) for launch in live), key=itemgetter(0))
+    best = heapq.nlargest(LOOKS, ((judge(_bare(launch), now), launch) for launch in live), key=itemgetter(0))
     return [launch for promise, launch in best if promise >= LEAST_PROMISE]
 
 
@@ -116,3 +117,10 @@ class CloserLook:
 
 def _token_accounts(owner: Pubkey, mint: str) -> list[Pubkey]:
     return [ata(owner, Pubkey.from_string(mint), program) for program in TOKEN_PROGRAMS]
+
+
+def _bare(launch: Launch) -> Launch:
+    """Without the closer look's facts: a bad one must not stop the look that would find it mended."""
+    if launch.dev_holds is launch.top_share is launch.socials is None:
+        return launch
+    return replace(launch, dev_holds=None, top_share=None, socials=None)
