@@ -121,6 +121,6 @@ def _token_accounts(owner: Pubkey, mint: str) -> list[Pubkey]:
 
 def _bare(launch: Launch) -> Launch:
     """Without the closer look's facts: a bad one must not stop the look that would find it mended."""
-    if launch.dev_holds is launch.top_share is launch.socials is None:
+    if (launch.dev_holds, launch.top_share, launch.socials) == (None, None, None):
         return launch
     return replace(launch, dev_holds=None, top_share=None, socials=None)
