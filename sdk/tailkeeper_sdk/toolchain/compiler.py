@@ -35,6 +35,7 @@ _FLAGS = [
     "-Ctarget-cpu=v4",
     "-Ctarget-feature=+allows-misaligned-mem-access",
     "-Clink-arg=--arch=v3",
+    "-Clink-arg=-O2",  # LLVM 23 has no level for size. It follows the mark on each function instead.
     f"-Clink-arg={_HERE / 'builtins.ll'}",
     "-Clink-arg=--export=" + ",".join(f"__{name}" for name in _SOFT_MATHS.split()),
     *(f"-Clink-arg=--llvm-args={argument}" for argument in _LLVM_ARGUMENTS),

@@ -1,0 +1,29 @@
+//! The call that the companion program makes of a script.
+
+use anchor_lang::prelude::*;
+
+use crate::caps::Amounts;
+
+/// Anchor's, for an instruction named `companion_step`.
+pub const COMPANION_STEP: [u8; 8] = [0x5e, 0x15, 0xaa, 0xa1, 0xf6, 0x6e, 0x15, 0x28];
+
+/// What the companion tells a script, and holds it to afterwards.
+#[derive(AnchorSerialize, AnchorDeserialize)]
+pub struct StepTerms {
+    /// The published agent key. If the header has another, the script replaces it and zeroes the tail.
+    pub agent: Pubkey,
+    /// Whether the tail's decision is to be spent. If not, the pot must not fall.
+    pub spend: bool,
+    /// Lamports that the treasury must gain.
+    pub bill: u64,
+    /// The pot before the step.
+    pub balance: Amounts,
+    /// What the pot has spent in the last day.
+    pub spent: Amounts,
+    /// The most that the pot may fall under the approved caps, the bill included.
+    pub allowance: Amounts,
+    /// Lamports that must stay in the pot's own account.
+    pub pot_rent: u64,
+    /// How many of the remaining accounts are a trade's. Holders' token accounts follow them.
+    pub swap_accounts: u8,
+}
