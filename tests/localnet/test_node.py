@@ -5,7 +5,8 @@ import pytest
 from solders.keypair import Keypair
 from websockets.sync.client import connect
 
-from tailkeeper_sdk.companion.deployment import program_data_address
+from tailkeeper_sdk.bundled import COMPANION, STARTER
+from tailkeeper_sdk.companion.deployment import Deployment, program_data_address
 from tailkeeper_sdk.localnet.binaries import pump_programs
 from tailkeeper_sdk.localnet.genesis import ADMIN
 from tailkeeper_sdk.pump.addresses import FEE_PROGRAM
@@ -78,11 +79,18 @@ def test_old_history_can_be_forgotten_without_letting_a_transaction_run_twice(st
     assert rpc.balance(to) == SOL
 
 
-def test_a_program_is_placed_as_final_and_the_admin_is_funded(start_localnet, tmp_path):
+def test_a_program_is_placed_as_final(start_localnet, tmp_path):
     address, binary = Keypair().pubkey(), pump_programs()[FEE_PROGRAM]
     (tmp_path / "a=b.so").write_bytes(binary)
     rpc = Client(start_localnet("--no-market", "--program", f"{address}={tmp_path / 'a=b.so'}"))
     assert rpc.data(program_data_address(address))[12:] == bytes(33) + binary
+
+
+def test_our_programs_are_there_from_genesis_with_a_funded_admin(localnet):
+    rpc = Client(localnet)
+    for program, authority in ((COMPANION, ADMIN.pubkey()), (STARTER, None)):
+        placed = Deployment.from_bytes(rpc.data(program_data_address(program.id)))
+        assert (placed.authority, placed.binary) == (authority, program.binary)
     assert rpc.balance(ADMIN.pubkey()) > 1000 * SOL
 
 

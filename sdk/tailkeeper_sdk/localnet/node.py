@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import sys
 import tempfile
 import threading
 from collections.abc import Callable, Mapping
@@ -12,8 +13,10 @@ from pathlib import Path
 
 from solders.pubkey import Pubkey
 
+from tailkeeper_sdk.bundled import COMPANION, STARTER
 from tailkeeper_sdk.localnet.bank import Program
 from tailkeeper_sdk.localnet.chain import Chain
+from tailkeeper_sdk.localnet.genesis import ADMIN
 from tailkeeper_sdk.localnet.market.play import play
 from tailkeeper_sdk.localnet.server import HOST, Server, listen
 from tailkeeper_sdk.localnet.store import open_store
@@ -37,11 +40,12 @@ class Options:
 
 async def run(options: Options, on_ready: Callable[[str], None]) -> None:
     """Serves until a signal, or the end of standard input, says to stop. `on_ready` gets the address."""
+    sys.setswitchinterval(0.0005)  # or each system call waits 5 ms for the thread that loads a tape
     with ExitStack() as stack:
         folder = options.data or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tailkeeper-")))
         chain = Chain(
             stack.enter_context(open_store(folder)),
-            options.programs,
+            _bundled() | dict(options.programs),
             speed=options.speed,
             blockhash_life_s=options.blockhash_life_s,
             keep_slots=options.keep_slots,
@@ -65,6 +69,10 @@ async def run(options: Options, on_ready: Callable[[str], None]) -> None:
         for job in jobs:
             if not job.cancel():
                 job.result()
+
+
+def _bundled() -> dict[Pubkey, Program]:
+    return {COMPANION.id: Program(COMPANION.binary, ADMIN.pubkey()), STARTER.id: Program(STARTER.binary)}
 
 
 async def _tick(chain: Chain) -> None:

@@ -69,6 +69,7 @@ class Server(uvicorn.Server):
             timeout_keep_alive=75,
             timeout_graceful_shutdown=1,
         )
+        config.load()  # its imports would crawl beside the thread that loads a tape
         super().__init__(config)
 
     @contextmanager
