@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tailkeeper.desks.follow import FollowRules, Reading, Track, follow
-from tailkeeper.desks.patterns import THINKERS, Origin
-from tailkeeper.desks.replies import Call, Line
+from tailkeeper.desks.patterns import THINKERS
 from tailkeeper.market.launch import Launch
 from tailkeeper.market.market import Market
 from tailkeeper.store import desk_history, desk_writes
 from tailkeeper.store.database import Database
 from tailkeeper.store.desk_writes import Move, Opening
 from tailkeeper_sdk.clock import Clock
+from tailkeeper_sdk.replies.desks import Call, Line, Origin
 
 FOLLOW_S = 4
 SAVE_S = 12  # a price that moved is stored this soon, and a hit or a close at once
@@ -40,6 +40,9 @@ class Book:
         self._orders: dict[int, float] = {}
         self._follow_at = 0.0
         self._save_at = 0.0
+
+    def __len__(self) -> int:
+        return len(self._entries)
 
     @property
     def open_skips(self) -> int:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from tailkeeper.desks.patterns import Group, Totals, patterns_of
+from tailkeeper.desks.patterns import Totals, patterns_of
 from tailkeeper.hunt.score import clamp
-from tailkeeper.hunt.screen import Sighting
+from tailkeeper_sdk.replies.market import Sighting
+from tailkeeper_sdk.replies.record import Group, Shift
 
 MIN_N = 8
 MAX_PATTERN = 8
@@ -15,20 +15,6 @@ SHRINK = 12
 MAX_DELTA = 15
 POINTS_PER_RATE = 25  # a pattern that hits 4 points of percent over the base rate is worth one of score
 _GROUPS: tuple[Group, ...] = ("tag", "stage", "hour")
-
-
-class Shift(Struct, frozen=True):
-    group: Group
-    name: str
-    points: int
-    hits: int
-    decided: int
-    lift: float
-    """Its hit rate, shrunk toward the base rate, less the base rate."""
-
-    @property
-    def note(self) -> str:
-        return f"{self.points:+} {self.name} ({self.hits / self.decided:.0%} of {self.decided})"
 
 
 def shifts(totals: Totals) -> list[Shift]:

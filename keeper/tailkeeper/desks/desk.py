@@ -6,12 +6,11 @@ from typing import NamedTuple, Protocol
 
 from tailkeeper.desks import turn, wording
 from tailkeeper.desks.limits import HOUR_S, CallLimits, PastCall, called_lately, limit_reached
-from tailkeeper.desks.patterns import Thinker
-from tailkeeper.desks.replies import Call, Line, LineKind
 from tailkeeper.desks.turn import Holding
-from tailkeeper.hunt.screen import Sighting
-from tailkeeper.store.coins import Coin
 from tailkeeper.store.desk_writes import Caller
+from tailkeeper_sdk.replies.coins import Coin
+from tailkeeper_sdk.replies.desks import Call, Line, LineKind, Thinker
+from tailkeeper_sdk.replies.market import Sighting
 
 
 class Trader(Protocol):

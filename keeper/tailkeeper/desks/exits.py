@@ -1,10 +1,9 @@
 """When a position is sold. Paper trades and armed desks obey this one rule."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from tailkeeper_sdk.pump.maths import BPS
-
-ExitReason = Literal["window", "stop", "take_profit", "trail"]
+from tailkeeper_sdk.replies.desks import ExitReason
 
 
 class ExitRules(NamedTuple):

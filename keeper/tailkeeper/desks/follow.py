@@ -1,6 +1,6 @@
 """Following a call, or a skip, from its price to its outcome."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from tailkeeper.desks import paper
 from tailkeeper.desks.paper import Paper, PaperRules, cap_of
 from tailkeeper_sdk.pump.maths import BPS, Reserves
+from tailkeeper_sdk.replies.desks import Outcome, Result
 
 FALL_BPS = 6_000
 MAX_GAP_S = 180
-Outcome = Literal["hit", "graduated", "miss", "void"]
 
 
 class FollowRules(NamedTuple):
@@ -57,11 +57,29 @@ class Track(Struct, frozen=True):
         return self.hit_at is not None, self.outcome is not None, self.paper.settled
 
 
+def result_of(track: Track) -> Result:
+    bps = track.paper.return_bps
+    return Result(
+        peak_cap=track.peak,
+        now_cap=cap_of(track.last),
+        peak=track.peak_bps / BPS,
+        hit_at=track.hit_at,
+        closes_at=track.closes_at,
+        closed_at=track.closed_at,
+        outcome=track.outcome,
+        return_after_costs=None if bps is None else bps / BPS,
+        paper_ending=track.paper.reason if track.paper.settled else None,
+    )
+
+
+def target_for(rules: FollowRules, cap: int) -> int:
+    return -(-cap * (BPS + rules.hit_bps) // BPS)
+
+
 def start(rules: FollowRules, reserves: Reserves, now: float) -> Track:
     cap = cap_of(reserves)
-    target = -(-cap * (BPS + rules.hit_bps) // BPS)
     order = paper.order_buy(rules.paper, reserves, now)
-    return Track(cap, target, now + rules.window_s, cap, reserves, now, order)
+    return Track(cap, target_for(rules, cap), now + rules.window_s, cap, reserves, now, order)
 
 
 def follow(track: Track, rules: FollowRules, reading: Reading | None, now: float) -> Track:
@@ -71,6 +89,8 @@ def follow(track: Track, rules: FollowRules, reading: Reading | None, now: float
     if max(reading.at - track.read_at, now - reading.at) > MAX_GAP_S:
         return _lose(track, now)
     reserves = reading.reserves
+    if reserves is track.last and not reading.graduated and _is_idle(track, reading, now):
+        return replace(track, read_at=reading.at)
     if reading.graduated:
         trade = paper.graduate(track.paper, rules.paper, reserves)
     else:
@@ -87,6 +107,12 @@ def follow(track: Track, rules: FollowRules, reading: Reading | None, now: float
     if now >= track.closes_at or cap_of(track.last) * BPS <= track.cap * (BPS - FALL_BPS):
         return replace(track, closed_at=now, outcome="miss" if track.hit_at is None else "hit")
     return track
+
+
+def _is_idle(track: Track, reading: Reading, now: float) -> bool:
+    """Most coins stop trading long before their window ends, and then only a new price can be news."""
+    waiting = track.paper.due_at is None and not (track.paper.took_profit and track.paper.tokens)
+    return waiting and now < track.closes_at and reading.high <= track.peak
 
 
 def _price(track: Track, reading: Reading) -> Track:

@@ -5,16 +5,17 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from tailkeeper.desks import record
 from tailkeeper.desks.patterns import Totals
 from tailkeeper.desks.rates import describe
-from tailkeeper.desks.replies import Digest, Skip
+from tailkeeper.desks.record import build_record
 from tailkeeper.desks.settings import DeskSettings
 from tailkeeper.desks.turn import one_line, spoken
 from tailkeeper.loops import report
 from tailkeeper.models.chat import Chat, ModelFailed
 from tailkeeper.store import desk_history
 from tailkeeper.store.database import Database
+from tailkeeper_sdk.replies.desks import Skip
+from tailkeeper_sdk.replies.record import Digest, Record
 
 REFRESH_S = 600
 DAY_S = 86_400
@@ -54,9 +55,7 @@ class Learning:
         if (await self._database.read(desk_history.last_digest_day) or 0) < yesterday:
             await self._write_digest(yesterday)
 
-    def _recount(
-        self, connection: Connection, totals: Totals | None, now: float
-    ) -> tuple[Totals, record.Record]:
+    def _recount(self, connection: Connection, totals: Totals | None, now: float) -> tuple[Totals, Record]:
         then, span = self.record.at, self._span_s
         # Skips are pruned at twice the span, so a long pause leaves nothing to take away.
         if totals is None or not 0 <= now - then < span / 2:
@@ -66,9 +65,9 @@ class Learning:
             _count(connection, totals, then - span, now - span, -1)
         return totals, self._build(totals, desk_history.biggest_misses(connection, now - span), now)
 
-    def _build(self, totals: Totals, misses: list[Skip], now: float) -> record.Record:
+    def _build(self, totals: Totals, misses: list[Skip], now: float) -> Record:
         days, calibrating = self._settings.record_days, self._settings.hunt_calibrate
-        return record.build(totals, misses, now=now, days=days, calibrating=calibrating)
+        return build_record(totals, misses, now=now, days=days, calibrating=calibrating)
 
     async def _write_digest(self, day: int) -> None:
         totals = await self._database.read(_count, Totals(), day * DAY_S, (day + 1) * DAY_S)

@@ -1,11 +1,11 @@
 """The trade that an armed desk would have made, paying fees, price impact and delay."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tailkeeper.desks.exits import ExitReason, ExitRules, exit_for
+from tailkeeper.desks.exits import ExitRules, exit_for
 from tailkeeper_sdk.pump.maths import (
     BPS,
     USUAL_CURVE_FEES,
@@ -15,8 +15,7 @@ from tailkeeper_sdk.pump.maths import (
     quote_sell,
     quote_spend,
 )
-
-Ending = ExitReason | Literal["graduated", "unfilled", "void"]
+from tailkeeper_sdk.replies.desks import Ending
 
 
 class PaperRules(NamedTuple):

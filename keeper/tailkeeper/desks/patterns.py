@@ -3,18 +3,16 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from tailkeeper.desks.follow import Track
 from tailkeeper.desks.rates import Tally
 from tailkeeper.hunt.parts import STAGE
-from tailkeeper.hunt.screen import Sighting
+from tailkeeper_sdk.replies.desks import Origin, Thinker
+from tailkeeper_sdk.replies.market import Sighting
+from tailkeeper_sdk.replies.record import Group
 
-Thinker = Literal["model", "screen"]
-SkipReason = Literal["under_bar", "passed"]
-Origin = Thinker | SkipReason
 THINKERS: tuple[Thinker, ...] = ("model", "screen")
-Group = Literal["origin", "thinker", "band", "tag", "stage", "hour", "model by hour", "screen by hour"]
 Pattern = tuple[Group, str]
 
 _STAGE_EDGES = (0.2, 0.35, 0.5, 0.7)

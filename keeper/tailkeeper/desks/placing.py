@@ -9,15 +9,15 @@ from tailkeeper.desks import follow
 from tailkeeper.desks.book import Book
 from tailkeeper.desks.desk import Verdict
 from tailkeeper.desks.limits import PastCall
-from tailkeeper.desks.patterns import Origin
-from tailkeeper.desks.replies import Call, Line
 from tailkeeper.desks.settings import DeskSettings
-from tailkeeper.hunt.screen import Sighting, is_candidate
+from tailkeeper.hunt.screen import is_candidate
 from tailkeeper.market.market import Market
 from tailkeeper.store import desk_history
 from tailkeeper.store.database import Database
 from tailkeeper.store.desk_writes import Caller, Opening
 from tailkeeper_sdk.clock import Clock
+from tailkeeper_sdk.replies.desks import Call, Line, Origin
+from tailkeeper_sdk.replies.market import Sighting
 
 SKIPS_PER_LOOK = 2
 SKIP_MAX_OPEN = 24

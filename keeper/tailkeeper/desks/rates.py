@@ -3,29 +3,13 @@
 import math
 from typing import NamedTuple, Self
 
-from msgspec import Struct
-
 from tailkeeper.desks.follow import Track
 from tailkeeper_sdk.pump.maths import BPS
+from tailkeeper_sdk.replies.desks import Interval, Rate
 
 _Z = 1.96  # every interval is 95%
 # Student's t for 1 to 5 degrees of freedom. Past them, the series in `_student` is within 2%.
 _SMALL_T = (12.706, 4.303, 3.182, 2.776, 2.571)
-Interval = tuple[float, float]
-
-
-class Rate(Struct, frozen=True):
-    """Rates and returns are fractions: 0.5 is 50%."""
-
-    decided: int
-    hits: int
-    hit_rate: float | None
-    hit_interval: Interval | None
-    trades: int
-    """The paper trades that have ended."""
-    return_after_costs: float | None
-    """Their mean return."""
-    return_interval: Interval | None
 
 
 class Tally(NamedTuple):

@@ -2,51 +2,17 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
-
-from tailkeeper.desks.calibration import Shift, shifts
-from tailkeeper.desks.patterns import Group, Totals
-from tailkeeper.desks.rates import Rate, describe
-from tailkeeper.desks.replies import Skip
+from tailkeeper.desks.calibration import shifts
+from tailkeeper.desks.patterns import Totals
+from tailkeeper.desks.rates import describe
+from tailkeeper_sdk.replies.desks import Rate, Skip
+from tailkeeper_sdk.replies.record import Group, Insights, Record, SameHours, Shift
 
 HEADING = "What the pad's record says"
 _PATTERNS_SHOWN = 3
 
 
-class SameHours(Struct, frozen=True):
-    """The two thinkers' hit rates, weighted to one mix of the hours in which both made calls."""
-
-    hours: int
-    model: float
-    model_decided: int
-    screen: float
-    screen_decided: int
-
-
-class Insights(Struct, frozen=True):
-    calls: Rate
-    skips: Rate
-    by_band: dict[str, Rate]
-    by_thinker: dict[str, Rate]
-    same_hours: SameHours | None
-    by_tag: dict[str, Rate]
-    """From here on, calls and skips together."""
-    by_stage: dict[str, Rate]
-    by_hour: dict[str, Rate]
-    biggest_misses: list[Skip]
-
-
-class Record(Struct, frozen=True):
-    at: float
-    days: float
-    insights: Insights
-    calibration: list[Shift]
-    """The shifts in force: none while calibration is off."""
-    lines: list[str]
-    """The opening of every desk's prompt."""
-
-
-def build(totals: Totals, misses: list[Skip], *, now: float, days: float, calibrating: bool) -> Record:
+def build_record(totals: Totals, misses: list[Skip], *, now: float, days: float, calibrating: bool) -> Record:
     def rates(group: Group) -> dict[str, Rate]:
         return {name: tally.rate() for name, tally in totals.group(group).items()}
 

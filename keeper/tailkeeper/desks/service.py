@@ -10,12 +10,10 @@ from tailkeeper.desks.desk import Desk, Pick, Trader, Verdict
 from tailkeeper.desks.learning import REFRESH_S, Learning
 from tailkeeper.desks.limits import HOUR_S
 from tailkeeper.desks.placing import Placing
-from tailkeeper.desks.record import Record
-from tailkeeper.desks.replies import Line, Radar
 from tailkeeper.desks.settings import DeskSettings
 from tailkeeper.desks.thinking import Question, Thinking
 from tailkeeper.hunt.score import Judge
-from tailkeeper.hunt.screen import Sighting, bar_for, shortlist
+from tailkeeper.hunt.screen import bar_for, shortlist
 from tailkeeper.loops import Loops, Work
 from tailkeeper.market.market import Market
 from tailkeeper.models.chat import Chat
@@ -23,7 +21,11 @@ from tailkeeper.store import coins, desk_history, desk_reads, desk_writes
 from tailkeeper.store.database import Database
 from tailkeeper.store.desk_writes import Caller
 from tailkeeper_sdk.clock import Clock
+from tailkeeper_sdk.replies.desks import Line, Radar
+from tailkeeper_sdk.replies.market import Sighting
+from tailkeeper_sdk.replies.record import Record
 
+LOOKS = "desk looks"
 TICK_S = 1
 SHORTLIST = 24
 _PAD_CALLS = 10
@@ -71,7 +73,7 @@ class Desks:
         """A name, an interval and the work. A replay runs these same jobs on its own clock."""
         return [
             ("desk calls", TICK_S, self.follow),
-            ("desk looks", TICK_S, self.look),
+            (LOOKS, TICK_S, self.look),
             ("desk digest", HOUR_S, lambda: self._learning.tidy(self._clock.now())),
         ]
 
@@ -126,6 +128,11 @@ class Desks:
     @property
     def count(self) -> int:
         return len(self._desks)
+
+    @property
+    def following(self) -> int:
+        """How many calls and skips have yet to finish."""
+        return len(self._book)
 
     @property
     def record(self) -> Record:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from tailkeeper.desks import turn
 from tailkeeper.desks.desk import Desk, Pick, Trader, Verdict
-from tailkeeper.desks.replies import Line, LineKind
 from tailkeeper.desks.settings import DeskSettings
-from tailkeeper.hunt.screen import Sighting
 from tailkeeper.loops import report
 from tailkeeper.models.chat import Chat, ModelFailed
 from tailkeeper.store.desk_writes import Caller
 from tailkeeper_sdk.clock import Clock
+from tailkeeper_sdk.replies.desks import Line, LineKind
+from tailkeeper_sdk.replies.market import Sighting
 
 
 class Question(NamedTuple):

@@ -8,14 +8,13 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from tailkeeper.hunt.screen import Sighting
 from tailkeeper.models.chat import ModelFailed
-from tailkeeper.store.coins import Archetype
+from tailkeeper_sdk.replies.coins import MAX_DIRECTIVE, Archetype
+from tailkeeper_sdk.replies.market import Sighting
 
 MAX_LISTED = 8
 MAX_POSITIONS = 3
 MAX_WHY = 280
-MAX_DIRECTIVE = 600
 
 INSTRUCTION = """\
 You run a public trading desk that hunts new pump.fun launches. Every call is followed and counts on your \

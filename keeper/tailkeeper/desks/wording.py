@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from tailkeeper.desks.limits import Limit
 from tailkeeper.desks.rates import describe
-from tailkeeper.desks.record import Record
-from tailkeeper.desks.replies import Call, Line, Standing
-from tailkeeper.desks.turn import MAX_DIRECTIVE, one_line
-from tailkeeper.hunt.screen import Sighting
-from tailkeeper.store.coins import Coin
+from tailkeeper.desks.turn import one_line
+from tailkeeper_sdk.replies.coins import MAX_DIRECTIVE, Coin
+from tailkeeper_sdk.replies.desks import Call, Line, Standing
+from tailkeeper_sdk.replies.market import Sighting
+from tailkeeper_sdk.replies.record import Record
 
 HUNTING = "Hunting…"
 LIMITS: dict[Limit, str] = {

@@ -5,22 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
-from msgspec import Struct
-
 from tailkeeper.hunt.parts import PARTS
 from tailkeeper.hunt.weights import SHIPPED, Curve, Weights
 from tailkeeper.market.launch import Launch
-
-
-class Tag(Struct, frozen=True):
-    part: str
-    text: str
-    """A fact that can be checked on chain."""
-    key: str
-    """The same without its number."""
-    points: int
-    prior: bool
-    """Its points are a judgement, and were not fitted."""
+from tailkeeper_sdk.replies.market import Tag
 
 
 class Judge:

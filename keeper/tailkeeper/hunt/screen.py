@@ -4,33 +4,14 @@ import heapq
 from collections.abc import Container, Iterable
 from operator import itemgetter
 
-from msgspec import Struct
-
-from tailkeeper.hunt.score import Judge, Tag, clamp
+from tailkeeper.hunt.score import Judge, clamp
 from tailkeeper.market.launch import Launch
-from tailkeeper.store.coins import Archetype
+from tailkeeper_sdk.replies.coins import Archetype
+from tailkeeper_sdk.replies.market import Sighting
 
 AGE_S = (30, 20 * 60)
 MAX_PROGRESS = 0.85
 BAR_SHIFT: dict[Archetype, int] = {"balanced": 0, "degen": -8, "jester": -4, "analyst": 6, "watchdog": 10}
-
-
-class Sighting(Struct, frozen=True):
-    """A launch as it was scored. It leaves out the name, so that no prompt can be given one."""
-
-    mint: str
-    ticker: str
-    at: float
-    score: int
-    base: int
-    """The score before the record's calibration."""
-    tags: tuple[Tag, ...]
-    notes: tuple[str, ...]
-    """What the calibration moved."""
-    cap: int
-    """Lamports."""
-    progress: float
-    mayhem: bool
 
 
 def bar_for(archetype: Archetype, min_score: int) -> int:

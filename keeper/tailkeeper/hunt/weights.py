@@ -47,5 +47,5 @@ class Weights(Struct, frozen=True, forbid_unknown_fields=True):
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise BadInput(f"{path} is not a weights file as `tailkeeper fit` writes it: {error}") from None
 
-    def write(self, path: Path) -> None:
-        path.write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
+    def text(self) -> str:
+        return msgspec.json.format(msgspec.json.encode(self).decode()) + "\n"

@@ -1,8 +1,10 @@
 """Time that passes only when it is told to."""
 
 import heapq
+import math
 from collections.abc import Callable, Sequence
 
+from tailkeeper.desks.book import FOLLOW_S
 from tailkeeper.loops import Work
 
 
@@ -27,8 +29,8 @@ class Schedule:
         self._on_time = on_time
         self._due = [(clock.now(), order, *job) for order, job in enumerate(jobs)]
 
-    def drop(self, name: str) -> None:
-        self._due = sorted(job for job in self._due if job[2] != name)
+    def drop(self, *names: str) -> None:
+        self._due = sorted(job for job in self._due if job[2] not in names)
 
     async def run_until(self, end: float) -> None:
         """An error in a job ends the run, since a replay that skipped a step would be a wrong one."""
@@ -40,3 +42,8 @@ class Schedule:
                 await clock.sleep(at - clock.now())
                 self._on_time()
             await work()
+
+
+def clock_for(start: float) -> VirtualClock:
+    """Starts so that calls are followed half a round after each poll, as they are on average live."""
+    return VirtualClock(math.ceil(start / FOLLOW_S) * FOLLOW_S - FOLLOW_S / 2)

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, func, insert, select
 
-from tailkeeper.desks.follow import Track
+from tailkeeper.desks.follow import Track, result_of
 from tailkeeper.desks.limits import PastCall
-from tailkeeper.desks.patterns import Observation, Origin
-from tailkeeper.desks.replies import Digest, Result, Skip
+from tailkeeper.desks.patterns import Observation
 from tailkeeper.store.desks import calls, decode_sighting, decode_track, desk_log, digests, encode, tracks
+from tailkeeper_sdk.replies.desks import Origin, Skip
+from tailkeeper_sdk.replies.record import Digest
 
 _MISSES_SHOWN = 10
 
@@ -65,7 +66,7 @@ def biggest_misses(connection: Connection, since: float) -> list[Skip]:
         .limit(_MISSES_SHOWN)
     )
     return [
-        Skip(decode_sighting(sighting), origin, Result.of(decode_track(state)))
+        Skip(decode_sighting(sighting), origin, result_of(decode_track(state)))
         for sighting, origin, state in connection.execute(query)
     ]
 

@@ -3,7 +3,7 @@
 import msgspec
 from sqlalchemy import Connection, func, select
 
-from tailkeeper.desks.replies import Best, Call, Digest, Line, Result, Standing
+from tailkeeper.desks.follow import result_of
 from tailkeeper.store.coins import coins
 from tailkeeper.store.desks import (
     AnyRow,
@@ -16,8 +16,11 @@ from tailkeeper.store.desks import (
     tally_of,
     tracks,
 )
-from tailkeeper.store.paging import Page, page
+from tailkeeper.store.paging import page
 from tailkeeper_sdk.pump.maths import BPS
+from tailkeeper_sdk.replies.desks import Best, Call, Line, Standing
+from tailkeeper_sdk.replies.paging import Page
+from tailkeeper_sdk.replies.record import Digest
 
 _CALLS = (
     select(calls, coins.c.ticker, tracks.c.origin, tracks.c.sighting, tracks.c.state)
@@ -77,7 +80,7 @@ def _call(row: AnyRow, sibling: Call | None = None) -> Call:
     """A `sibling` on the same track saves decoding it again."""
     id_, desk, _, _, why, model, think_s, trade_id, unbought, ticker, origin, sighting, state = row
     launch = sibling.launch if sibling else decode_sighting(sighting)
-    result = sibling.result if sibling else Result.of(decode_track(state))
+    result = sibling.result if sibling else result_of(decode_track(state))
     return Call(id_, desk, ticker, launch, origin, model, think_s, why, result, trade_id, unbought)
 
 

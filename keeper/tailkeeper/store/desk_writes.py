@@ -8,12 +8,12 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 
 from tailkeeper.desks import wording
 from tailkeeper.desks.follow import Track
-from tailkeeper.desks.patterns import THINKERS, Origin
+from tailkeeper.desks.patterns import THINKERS
 from tailkeeper.desks.rates import Tally, wilson
-from tailkeeper.desks.replies import Call, Line
-from tailkeeper.hunt.screen import Sighting
 from tailkeeper.store import desk_reads, events
 from tailkeeper.store.desks import calls, desk_log, desks, encode, tally_of, tracks
+from tailkeeper_sdk.replies.desks import Call, Line, Origin
+from tailkeeper_sdk.replies.market import Sighting
 
 _SAVE_TRACK = update(tracks).where(tracks.c.id == bindparam("track"))
 _SAVE_DESK = update(desks).where(desks.c.mint == bindparam("desk"))
@@ -53,8 +53,7 @@ def open_desks(connection: Connection, mints: Sequence[str], now: float) -> None
 def say(connection: Connection, lines: Sequence[Line]) -> None:
     if lines:
         connection.execute(insert(desk_log), [structs.asdict(line) for line in lines])
-    for line in lines:
-        events.publish(connection, "desk", line.desk, line.at, line)
+        events.publish_all(connection, "desk", lines[-1].at, [(line.desk, line) for line in lines])
 
 
 def place(
@@ -137,5 +136,4 @@ def _add_to_records(connection: Connection, change: Move, launch: Sighting) -> N
 
 
 def _publish(connection: Connection, made: Sequence[Call], at: float) -> None:
-    for call in made:
-        events.publish(connection, "call", call.desk, at, call)
+    events.publish_all(connection, "call", at, [(call.desk, call) for call in made])

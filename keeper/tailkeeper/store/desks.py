@@ -23,8 +23,8 @@ from sqlalchemy import (
 
 from tailkeeper.desks.follow import Track
 from tailkeeper.desks.rates import Tally
-from tailkeeper.hunt.screen import Sighting
 from tailkeeper.store.schema import RowId, metadata
+from tailkeeper_sdk.replies.market import Sighting
 
 AnyRow = Row[*tuple[Any, ...]]
 

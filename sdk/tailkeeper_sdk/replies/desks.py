@@ -8,7 +8,9 @@ from tailkeeper_sdk.replies.coins import Archetype
 from tailkeeper_sdk.replies.market import Sighting
 
 Mode = Literal["calls", "live"]
-LineKind = Literal["hunting", "look", "quiet", "limit", "fallback", "pass", "call", "sell", "hit", "closed"]
+LineKind = Literal[
+    "hunting", "look", "quiet", "limit", "fallback", "pass", "call", "sell", "hit", "closed", "trade", "alert"
+]
 Thinker = Literal["model", "screen"]
 SkipReason = Literal["under_bar", "passed"]
 Origin = Literal[Thinker, SkipReason]
