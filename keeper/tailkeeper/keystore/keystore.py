@@ -30,7 +30,6 @@ class KeystoreSettings(Settings):
 
 class Keystore:
     def __init__(self, folder: Path, key: str) -> None:
-        """Of a keystore that exists. A keeper uses `open`."""
         self.has_key = bool(key.strip())
         self._folder = folder
         with files.explained(folder):
@@ -55,6 +54,12 @@ class Keystore:
             if not (folder / _HEADER).exists() and not any(folder.glob("*.wallet")):
                 files.write(folder / _HEADER, _sealed_header(key, [Fernet.generate_key()]))
         return cls(folder, key)
+
+    @classmethod
+    def existing(cls, data: Path, settings: KeystoreSettings) -> Self:
+        if not (data / FOLDER).is_dir():
+            raise KeystoreError(f"{data} is not a keeper's data folder")
+        return cls(data / FOLDER, settings.keystore_key.get_secret_value())
 
     def address(self, mint: str) -> str:
         """Of this coin's agent wallet, which is made if it has none. The coin need not exist yet."""

@@ -25,8 +25,6 @@ def upgrade() -> None:
         sa.Column("stake", sa.BigInteger, nullable=False),
         sa.Column("traded_at", sa.Float),
         sa.Column("detail", sa.Text, nullable=False),
-        sa.Column("raw", sa.LargeBinary),
-        sa.Column("last_valid_height", sa.BigInteger),
         sa.UniqueConstraint("desk", "signature", name="uq_trades_desk_signature"),
         sa.UniqueConstraint("desk", "key", name="uq_trades_desk_key"),
         sa.Index("ix_trades_desk_id", "desk", "id"),
