@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rich.console import Console
 
+from tailkeeper.chain import ChainSettings
 from tailkeeper.desks.settings import DeskSettings
 from tailkeeper.hunt.score import Judge
 from tailkeeper.loops import Loops
@@ -17,15 +18,15 @@ from tailkeeper.market.recorder import Recorder
 from tailkeeper.market.settings import MarketSettings
 from tailkeeper_sdk.clock import WallClock
 from tailkeeper_sdk.errors import BadInput
-from tailkeeper_sdk.rpc import Rpc
 from tailkeeper_sdk.rpc.client import MAINNET_GENESIS
 from tailkeeper_sdk.tape import Graduated, Outage, Priced, TapeWriter, Traded
 
 
-async def record_market(file: Path, rpc_url: str, seconds: float | None) -> dict[str, int]:
+async def record_market(file: Path, rpc_url: str | None, seconds: float | None) -> dict[str, int]:
     settings, desks, clock = MarketSettings.load(), DeskSettings.load(), WallClock()
     judge = Judge.load(desks.hunt_weights)
-    async with Rpc.at(rpc_url, rate=4) as rpc:
+    chain = ChainSettings.load(**({"rpc_url": rpc_url} if rpc_url else {}))
+    async with chain.connect() as rpc:
         feed_url = settings.feed_url(mainnet=await rpc.genesis_hash() == MAINNET_GENESIS)
         if feed_url is None:
             raise BadInput("the market is off, so there is nothing to record: set TAILKEEPER_MARKET_FEED_URL")
@@ -41,7 +42,7 @@ async def record_market(file: Path, rpc_url: str, seconds: float | None) -> dict
                     clock=clock,
                     judge=judge.score,
                     feed_url=feed_url,
-                    ws_url=rpc_url.replace("http", "ws", 1),
+                    ws_url=chain.ws_url,
                 )
                 while not stop.is_set():
                     with suppress(TimeoutError):

@@ -5,22 +5,14 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import Self
 
-from msgspec import Struct
-
 from tailkeeper_sdk.clock import Clock
 from tailkeeper_sdk.errors import TailkeeperError
+from tailkeeper_sdk.replies.service import LoopHealth
 
 log = logging.getLogger(__name__)
 Work = Callable[[], Awaitable[object]]
 _LONGEST_PAUSE_S = 60.0
 _LEAST_PATIENCE_S = 180.0
-
-
-class LoopHealth(Struct):
-    name: str
-    ok: bool
-    idle_s: int
-    """Since it last made progress."""
 
 
 def report(name: str, error: Exception) -> None:

@@ -2,7 +2,10 @@
 
 import asyncio
 import time
-from typing import Protocol
+from collections.abc import Awaitable
+from typing import Protocol, TypeVar
+
+T = TypeVar("T")
 
 
 class Clock(Protocol):
@@ -33,3 +36,18 @@ class ScaledClock:
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds / self._speed)
+
+
+async def within(clock: Clock, seconds: float, work: Awaitable[T]) -> T:
+    """As `asyncio.wait_for`, in that clock's seconds."""
+    async with asyncio.timeout(None) as deadline:
+
+        async def ring() -> None:
+            await clock.sleep(seconds)
+            deadline.reschedule(0)
+
+        alarm = asyncio.create_task(ring())
+        try:
+            return await work
+        finally:
+            alarm.cancel()

@@ -1,6 +1,5 @@
 import pytest
 
-from tests.localnet.fixtures import localnet, start_localnet  # noqa: F401
 from tests.market.fakes import World
 
 

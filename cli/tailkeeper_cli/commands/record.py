@@ -7,9 +7,7 @@ from typer import Argument, Option
 def record(
     file: Annotated[Path, Argument(help="A new file. A name that ends in .gz is compressed.")],
     seconds: Annotated[float | None, Option(min=0, help="Stop after this long, or else at Ctrl-C.")] = None,
-    rpc: Annotated[
-        str, Option(envvar="TAILKEEPER_RPC_URL", help="The Solana RPC to read curves from.")
-    ] = "https://api.mainnet-beta.solana.com",
+    rpc: Annotated[str | None, Option(help="Read curves here, in place of TAILKEEPER_RPC_URL.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print the totals as JSON.")] = False,
 ) -> None:
     """Save the live market as a tape, for `replay` and `demo --tape`."""

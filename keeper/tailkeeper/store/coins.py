@@ -1,14 +1,13 @@
 """The coins that this keeper has adopted."""
 
-from typing import Any, Literal
+from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import structs
 from sqlalchemy import Column, Connection, Float, Row, String, Table, Text, func, insert, select, update
 
 from tailkeeper.store.paging import Page, page
 from tailkeeper.store.schema import RowId, metadata
-
-Archetype = Literal["balanced", "degen", "jester", "analyst", "watchdog"]
+from tailkeeper_sdk.replies.coins import Archetype, Coin
 
 coins = Table(
     "coins",
@@ -23,19 +22,6 @@ coins = Table(
     Column("directive", Text, nullable=False),
     Column("script", String),
 )
-
-
-class Coin(Struct, frozen=True):
-    mint: str
-    name: str
-    ticker: str
-    dev: str
-    """The wallet that launched or adopted it, and alone may change its desk."""
-    adopted_at: float
-    archetype: Archetype = "balanced"
-    directive: str = ""
-    script: str | None = None
-    """Its companion's script; None for a coin with a desk only."""
 
 
 def _coin(row: Row[*tuple[Any, ...]]) -> Coin:

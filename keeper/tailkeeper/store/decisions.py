@@ -89,8 +89,10 @@ def hash_of_seq(connection: Connection, mint: str, key: str, seq: int) -> str | 
     row = connection.execute(
         _ENTRIES.filter_by(mint=mint, key=key, seq=seq).order_by(decisions.c.index.desc())
     ).first()
-    entry = _entry(row) if row else None
-    return entry and (entry.record.missing if isinstance(entry.record, Gap) else entry.hash)
+    if row is None:
+        return None
+    entry = _entry(row)
+    return entry.record.missing if isinstance(entry.record, Gap) else entry.hash
 
 
 def newest(

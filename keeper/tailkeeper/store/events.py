@@ -1,13 +1,13 @@
 """The stream's events. Each is written in the transaction of the change that it tells of."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import msgspec
 from sqlalchemy import Column, Connection, Float, String, Table, Text, delete, func, insert, select
 
 from tailkeeper.store.schema import RowId, metadata
-
-EventType = Literal["desk", "call", "trade", "market", "decision", "step"]
+from tailkeeper_sdk.replies.service import EventType
 
 events = Table(
     "events",
@@ -34,9 +34,19 @@ class Event(NamedTuple):
 
 
 def publish(connection: Connection, type_: EventType, mint: str | None, at: float, payload: object) -> None:
-    connection.execute(
-        _INSERT, {"at": at, "type": type_, "mint": mint, "data": msgspec.json.encode(payload).decode()}
-    )
+    publish_all(connection, type_, at, [(mint, payload)])
+
+
+def publish_all(
+    connection: Connection, type_: EventType, at: float, payloads: Sequence[tuple[str | None, object]]
+) -> None:
+    """Many (mint, payload) in one statement."""
+    if payloads:
+        encode = msgspec.json.encode
+        rows = [
+            {"at": at, "type": type_, "mint": mint, "data": encode(data).decode()} for mint, data in payloads
+        ]
+        connection.execute(_INSERT, rows)
 
 
 def after(connection: Connection, last_id: int, limit: int) -> list[Event]:

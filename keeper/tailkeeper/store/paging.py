@@ -1,18 +1,15 @@
 """Cursor paging, newest first."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
-from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, Row, Select
 
+from tailkeeper_sdk.replies.paging import Page
+
+__all__ = ["Page", "page"]
+
 T = TypeVar("T")
-
-
-class Page(Struct, Generic[T]):
-    items: list[T]
-    next: str | None
-    """The cursor of the page after this one; None at the end."""
 
 
 def page(

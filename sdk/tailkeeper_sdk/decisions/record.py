@@ -14,6 +14,7 @@ from solders.signature import Signature
 
 from tailkeeper_sdk.decisions.verdict import Outcome, Probabilities
 from tailkeeper_sdk.declarations.catalog import FactName
+from tailkeeper_sdk.tail import Decide
 
 # No transaction starts with 0xFF, so this signature can never be one's.
 SIGNING_PREFIX = b"\xfftailkeeper decision record\x00"
@@ -139,3 +140,19 @@ def is_signed(hashed: bytes, signature: str, key: str) -> bool:
         return Signature.from_string(signature).verify(Pubkey.from_string(key), SIGNING_PREFIX + hashed)
     except ValueError:
         return False
+
+
+def decide_for(record: Record, hashed: bytes) -> Decide | None:
+    """The one `decide` that the record with that hash allows. None unless it is an action."""
+    if not isinstance(record, Decision) or record.action is None:
+        return None
+    outcome, action = record.outcome, record.action
+    return Decide(
+        outcome.option,
+        outcome.size,
+        action.until,
+        action.seq,
+        outcome.confidence_bps or 0,
+        hashed,
+        action.bill,
+    )

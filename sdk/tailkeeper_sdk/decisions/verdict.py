@@ -27,6 +27,11 @@ class Reason(StrEnum):
     BAD_ANSWER = "bad_answer"
 
 
+UNANSWERED = frozenset(
+    {Reason.LATE, Reason.UNKNOWN_FACT, Reason.NO_MODEL, Reason.MODEL_FAILED, Reason.BAD_ANSWER}
+)
+
+
 class Probabilities(Struct, frozen=True, forbid_unknown_fields=True):
     """In millionths. Options add up to one million, and so do sizes, where there are any."""
 

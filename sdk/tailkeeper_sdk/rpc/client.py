@@ -1,7 +1,7 @@
 """Solana's JSON-RPC methods, typed, within a rate limit."""
 
 import asyncio
-from collections.abc import AsyncIterator, Hashable, Sequence
+from collections.abc import AsyncGenerator, Hashable, Sequence
 from functools import cache
 from typing import Any, Self, TypeVar, cast
 
@@ -61,12 +61,17 @@ class Rpc:
     async def call(self, method: str, *params: object, shape: type[T], retry: bool = True) -> T:
         """Any method, with its result decoded as `shape`."""
         body = _encode({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
-        for attempt in range(self._attempts - 1 if retry else 0):
+        attempt = 0
+        while True:
+            attempt += 1
             try:
                 return await self._once(method, body, shape)
-            except Retryable:
-                await asyncio.sleep(0.1 * 3**attempt)
-        return await self._once(method, body, shape)
+            except Retryable as error:
+                # A node that limits us is up and says how long to wait, so it gets more tries.
+                limited = isinstance(error, RateLimited)
+                if not retry or attempt >= self._attempts ** (2 if limited else 1):
+                    raise
+            await asyncio.sleep(0 if limited else 0.1 * 3 ** (attempt - 1))
 
     async def _once(self, method: str, body: bytes, shape: type[T]) -> T:
         now = asyncio.get_running_loop().time
@@ -176,7 +181,7 @@ class Rpc:
 
     async def signatures(
         self, address: Address, *, until: str | None = None, min_slot: int | None = None
-    ) -> AsyncIterator[replies.SignatureInfo]:
+    ) -> AsyncGenerator[replies.SignatureInfo, None]:
         """Newest first, back to just after `until` or as far as the node remembers."""
         options = {
             "commitment": "confirmed",

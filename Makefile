@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: demo test lint programs pins
+
+demo: $(READY) ## The whole product on a local chain. Pass flags as ARGS="--speed 5".
+	@exec $(BIN)/tailkeeper demo $(ARGS)
+
+test: $(READY)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+programs: $(READY) ## Rebuild the committed binaries and IDLs. ARGS=--check compares; ARGS=--lint runs clippy and rustfmt.
+	$(BIN)/python scripts/programs.py $(ARGS)
+
+pins: $(READY) ## Pin what is installed.
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,3 @@
+from tailkeeper_cli.main import main
+
+main()

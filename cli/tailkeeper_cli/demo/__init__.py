@@ -1,0 +1,1 @@
+"""The whole product on a local chain, with no key or account."""

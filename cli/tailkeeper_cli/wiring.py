@@ -1,0 +1,95 @@
+"""Puts a keeper together. Live, demo and tests differ only in what they pass here."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from solders.keypair import Keypair
+from solders.pubkey import Pubkey
+
+from tailkeeper.chain import ChainSettings
+from tailkeeper.companions.context import Context
+from tailkeeper.companions.service import Companions
+from tailkeeper.companions.settings import CompanionSettings
+from tailkeeper.desks.service import Desks
+from tailkeeper.desks.settings import DeskSettings
+from tailkeeper.keeper import Keeper
+from tailkeeper.keystore import Keystore, KeystoreSettings
+from tailkeeper.loops import Loops
+from tailkeeper.market.curves import RpcCurves
+from tailkeeper.market.live import start_market
+from tailkeeper.market.market import Market
+from tailkeeper.market.settings import MarketSettings
+from tailkeeper.models.chat import Chat, ChatSettings
+from tailkeeper.store.database import Database
+from tailkeeper_sdk.clock import Clock
+from tailkeeper_sdk.rpc import Rpc
+from tailkeeper_sdk.rpc.client import MAINNET_GENESIS
+
+
+@dataclass(frozen=True, repr=False)
+class Setup:
+    """Each group of settings that is not given is read from the environment."""
+
+    data: Path
+    program: Pubkey
+    agent_key: Keypair
+    fee_payer: Keypair
+    chain: ChainSettings = field(default_factory=ChainSettings.load)
+    market: MarketSettings = field(default_factory=MarketSettings.load)
+    desks: DeskSettings = field(default_factory=DeskSettings.load)
+    companions: CompanionSettings = field(default_factory=CompanionSettings.load)
+    chat: ChatSettings = field(default_factory=ChatSettings.load)
+    keystore: KeystoreSettings = field(default_factory=KeystoreSettings.load)
+
+
+@asynccontextmanager
+async def running_keeper(setup: Setup, rpc: Rpc, clock: Clock) -> AsyncIterator[Keeper]:
+    cluster = await rpc.genesis_hash()
+    mainnet, sender = cluster == MAINNET_GENESIS, setup.chain.sender(rpc)
+    async with AsyncExitStack() as stack:
+        database = stack.enter_context(Database.open(setup.data / "keeper.db"))
+        keystore = Keystore.open(setup.data, setup.keystore, mainnet=mainnet)
+        if chat := Chat.configured(setup.chat):
+            stack.push_async_callback(chat.aclose)
+        loops = await stack.enter_async_context(Loops(clock))
+        market = Market(RpcCurves(rpc, clock))
+        desks = Desks(database, market, clock, setup.desks, chat=chat)
+        context = Context(
+            database,
+            clock,
+            rpc,
+            sender,
+            setup.companions,
+            cluster,
+            setup.program,
+            setup.agent_key,
+            setup.fee_payer,
+        )
+        companions = Companions(context, loops, setup.chain.ws_url)
+        start_market(
+            market,
+            loops,
+            settings=setup.market,
+            rpc=rpc,
+            clock=clock,
+            judge=desks.judge.score,
+            feed_url=setup.market.feed_url(mainnet=mainnet),
+            ws_url=setup.chain.ws_url,
+        )
+        await desks.start(loops)
+        await companions.start()
+        yield Keeper(
+            database,
+            clock,
+            rpc,
+            sender,
+            loops,
+            setup.program,
+            keystore,
+            market,
+            desks,
+            companions,
+            setup.desks.trading,
+        )

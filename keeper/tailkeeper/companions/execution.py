@@ -1,0 +1,136 @@
+"""Sees an action through: its step, its receipt and its journal. The chain says how far it has got."""
+
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import aclosing
+
+from msgspec.structs import replace
+from solders.pubkey import Pubkey
+from sqlalchemy import Connection
+
+from tailkeeper.companions import journal
+from tailkeeper.companions.context import Context
+from tailkeeper.companions.outbox import Outbox
+from tailkeeper.companions.snapshot import Reader, Snapshot
+from tailkeeper.store import companions, decisions
+from tailkeeper_sdk.companion.addresses import coin_addresses
+from tailkeeper_sdk.companion.receipts import Receipt
+from tailkeeper_sdk.companion.step import STEP_COMPUTE_UNITS, step
+from tailkeeper_sdk.decisions.record import Decision, Entry, Status
+from tailkeeper_sdk.declarations.agent import Agent
+from tailkeeper_sdk.pump.events import CurveTrade, PoolTrade, events_from_transaction
+from tailkeeper_sdk.rpc import Expired, NoHistory, Transaction, TransactionFailed
+
+log = logging.getLogger(__name__)
+_RETRY_S = 5
+_RECEIPT_TRIES = 4
+_Found = tuple[Transaction, Receipt]
+
+
+class Executor:
+    def __init__(
+        self,
+        context: Context,
+        mint: Pubkey,
+        reader: Reader,
+        outbox: Outbox,
+        holders: Callable[[Snapshot], Awaitable[Sequence[Pubkey]]],
+    ) -> None:
+        self._context = context
+        self._mint = mint
+        self._coin = coin_addresses(context.program, mint)
+        self._reader = reader
+        self._outbox = outbox
+        self._holders = holders
+
+    async def finish(self, entry: Entry, agent: Agent) -> Entry:
+        """Of an action whose `decide` has landed or never will. Returns it as spent, expired or lost."""
+        assert isinstance(entry.record, Decision)
+        outcome, hashed = entry.record.outcome, bytes.fromhex(entry.hash)
+        snapshot = await self._reader.read()
+        if snapshot.tail.record_hash == hashed and entry.status == "sending":
+            entry = await self._mark(entry, "standing")
+        own_step = None
+        while snapshot.tail.record_hash == hashed and self._spendable(snapshot):
+            own_step = await self._step(snapshot)
+            snapshot = await self._reader.read()
+        in_tail = snapshot.tail.record_hash == hashed
+        if in_tail and snapshot.tail.unspent:
+            return await self._mark(entry, "expired")
+        found = await self._find_receipt(entry, own_step, tries=_RECEIPT_TRIES if in_tail else 1)
+        if not (found or in_tail):
+            return await self._mark(entry, "lost" if entry.status == "sending" else "expired")
+        if found is None:
+            return await self._mark(
+                replace(entry, journal=journal.sentence(agent, outcome, None, ())), "spent"
+            )
+        transaction, receipt = found
+        events = events_from_transaction(transaction)
+        trades = [
+            e for e in events if isinstance(e, CurveTrade | PoolTrade) and e.user == str(self._coin.pot)
+        ]
+        told = journal.sentence(agent, outcome, receipt, trades)
+        return await self._mark(replace(entry, step=transaction.signature, journal=told), "spent")
+
+    @staticmethod
+    def _spendable(snapshot: Snapshot) -> bool:
+        # Revoked or not: the admin may undo that while the decision stands.
+        return snapshot.tail.stands(snapshot.time) and snapshot.companion.agent == snapshot.config.agent
+
+    async def _step(self, snapshot: Snapshot) -> str | None:
+        context = self._context
+        instruction = step(
+            context.program,
+            sender=context.fee_payer.pubkey(),
+            mint=self._mint,
+            approval=snapshot.approval,
+            venue=snapshot.venue,
+            holders=await self._holders(snapshot),
+        )
+        try:
+            return await self._outbox.run([instruction], units=STEP_COMPUTE_UNITS)
+        except (Expired, TransactionFailed) as error:
+            log.warning("%s: the step will be tried again while its decision stands: %s", self._mint, error)
+            await context.clock.sleep(_RETRY_S)
+            return None
+
+    async def _find_receipt(self, entry: Entry, own_step: str | None, tries: int) -> _Found | None:
+        """Anyone may have sent the step that spent it, and a node indexes a little after it confirms."""
+        for attempt in range(tries):
+            await self._context.clock.sleep(attempt * _RETRY_S)
+            try:
+                if found := (own_step and await self._receipt_in(own_step, entry)) or await self._search(
+                    entry
+                ):
+                    return found
+            except NoHistory:
+                break
+        return None
+
+    async def _search(self, entry: Entry) -> _Found | None:
+        async with aclosing(self._context.rpc.signatures(self._coin.state, until=entry.decide)) as rows:
+            async for row in rows:
+                if row.slot < entry.record.slot:
+                    break
+                if row.err is None and (found := await self._receipt_in(row.signature, entry)):
+                    return found
+        return None
+
+    async def _receipt_in(self, signature: str, entry: Entry) -> _Found | None:
+        if transaction := await self._context.rpc.transaction(signature):
+            for call in transaction.invocations(str(self._context.program)):
+                receipt = Receipt.decode(call.data)
+                if receipt and (receipt.mint, receipt.record_hash.hex()) == (self._mint, entry.hash):
+                    return transaction, receipt
+        return None
+
+    async def _mark(self, entry: Entry, status: Status) -> Entry:
+        entry, now = replace(entry, status=status), self._context.clock.now()
+
+        def write(connection: Connection) -> None:
+            decisions.update_fate(connection, entry, now)
+            if status == "spent":
+                companions.clear_costs(connection, entry.record.mint)
+
+        await self._context.database.write(write)
+        return entry

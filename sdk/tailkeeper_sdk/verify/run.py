@@ -1,0 +1,64 @@
+"""The order of a verification."""
+
+from solders.pubkey import Pubkey
+
+from tailkeeper_sdk.errors import BadInput, TailkeeperError
+from tailkeeper_sdk.rpc import Rpc
+from tailkeeper_sdk.verify import compare, evidence
+from tailkeeper_sdk.verify.log import LogCheck
+from tailkeeper_sdk.verify.report import Report
+from tailkeeper_sdk.verify.source import log_lines
+
+
+async def verify(
+    rpc: Rpc, mint: Pubkey, log: str, *, to_slot: int | None = None, program: Pubkey | None = None
+) -> Report:
+    """`log` is a keeper's address or a file. Whatever stops the check is in the report, not raised.
+
+    `program` is the companion program that the caller expects. Without it the log's own is taken,
+    provided that pump.fun pays the coin's fees to it.
+    """
+    report = Report(str(mint))
+    try:
+        # Fixed first: a record is stored before its `decide` is sent, so the log then covers this slot.
+        reached = (await rpc.progress()).absolute_slot
+        report.slot = reached if to_slot is None else to_slot
+        if report.slot > reached:
+            raise BadInput(f"the RPC has only reached slot {reached}")
+        checked = LogCheck(report)
+        async for number, line in log_lines(log, report.mint):
+            checked.feed(number, line)
+        checked.finish()
+        await _against_the_chain(rpc, report, checked, mint, program, reached)
+    except TailkeeperError as error:
+        report.not_checked.append(str(error))
+    report.conclude()
+    return report
+
+
+async def _against_the_chain(
+    rpc: Rpc, report: Report, log: LogCheck, mint: Pubkey, expected: Pubkey | None, reached: int
+) -> None:
+    if log.first is None or report.slot is None:
+        return
+    if (cluster := await rpc.genesis_hash()) != log.first.cluster:
+        raise BadInput(f"the RPC is on the cluster {cluster}, and the log is of another")
+    try:
+        program = Pubkey.from_string(log.first.program)
+    except ValueError:
+        report.mismatch(log.first.index, "names no valid companion program")
+        return
+    report.program = str(program)
+    if expected not in (None, program):
+        report.mismatch(log.first.index, f"is of the companion program {program}, not {expected}")
+    accounts = await evidence.read_accounts(rpc, program, mint, reached)
+    report.script = str(accounts.companion.script)
+    report.upgrade_authority = str(accounts.program.authority or "nobody")
+    if not (accounts.gets_the_fees or expected):
+        report.not_checked.append(
+            "pump.fun pays this coin's fees elsewhere; if you mean this program, name it with --program"
+        )
+    compare.check_approval(report, log, accounts)
+    compare.check_keys(report, log, accounts)
+    history = await evidence.read_history(rpc, program, accounts)
+    compare.check_history(report, log, accounts, history, report.slot)
