@@ -1,0 +1,92 @@
+"""The site: every route and page, and the work that they need done behind them."""
+
+import importlib
+import pkgutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+from types import ModuleType
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount
+
+from tailkeeper.keeper import Keeper
+from tailkeeper.launching.pinning import PinningSettings
+from tailkeeper.launching.service import Launching
+from tailkeeper.loops import Loops
+from tailkeeper.store import events
+from tailkeeper_api import openapi, pages, problems, routes
+from tailkeeper_api.guards import Guards
+from tailkeeper_api.pages._render import Assets, render
+from tailkeeper_api.routing import Endpoint, routes_of
+from tailkeeper_api.settings import SiteSettings
+from tailkeeper_api.signin import Challenges
+from tailkeeper_api.site import Demo, Site
+from tailkeeper_api.stream.hub import KEPT, Hub
+from tailkeeper_api.stream.news import Newsroom
+from tailkeeper_api.stream.response import Streams
+from tailkeeper_sdk.clock import WallClock
+from tailkeeper_sdk.replies.service import Source
+
+
+def create_app(
+    keeper: Keeper,
+    settings: SiteSettings,
+    *,
+    source: Source,
+    demo: Demo | None = None,
+    pinning: PinningSettings | None = None,
+) -> Starlette:
+    """`source` is where the market comes from. `pinning` is read from the environment unless it is given."""
+    hub = Hub(keeper.database)
+    launching = Launching(keeper, pinning or PinningSettings.load(), bare=demo is not None)
+    api = _endpoints(routes)
+    app = Starlette(
+        routes=[*routes_of(api + _endpoints(pages)), Mount("/static", Assets())],
+        middleware=[
+            Middleware(CORSMiddleware, allow_origins=["*"], allow_headers=["last-event-id"]),
+            Middleware(Guards, settings=settings),
+        ],
+        exception_handlers=dict.fromkeys((*problems.EXPECTED, Exception), _on_error),
+        lifespan=_behind_the_scenes,
+    )
+    app.router.redirect_slashes = False
+    app.state.site = Site(
+        keeper, settings, source, demo, hub, Streams(hub, settings), launching, Challenges()
+    )
+    app.state.openapi = cache(lambda: msgspec.json.encode(openapi.document(api)))
+    return app
+
+
+def _endpoints(package: ModuleType) -> list[Endpoint]:
+    names = [each.name for each in pkgutil.iter_modules(package.__path__) if not each.name.startswith("_")]
+    modules = [importlib.import_module(f"{package.__name__}.{name}") for name in names]
+    return [endpoint for module in modules for endpoint in module.router.endpoints]
+
+
+async def _on_error(request: Request, error: Exception) -> Response:
+    problem = problems.problem_of(error)
+    if request.headers.get("sec-fetch-dest") == "document":
+        return render(request, "problem.html", status=problem.status, problem=problem)
+    return problems.problem_response(problem, getattr(error, "headers", None))
+
+
+@asynccontextmanager
+async def _behind_the_scenes(app: Starlette) -> AsyncIterator[None]:
+    site: Site = app.state.site
+    database, listeners = site.keeper.database, site.keeper.market.on_news
+    newsroom = Newsroom(database, site.keeper.clock)
+    await site.hub.open()
+    listeners.append(newsroom.hear)
+    async with Loops(WallClock()) as loops:
+        loops.forever("stream", site.hub.run)
+        loops.every("market news", 0.25, newsroom.publish)
+        loops.every("old events", 60, lambda: database.write(events.prune, KEPT))
+        loops.every("unfinished launches", 15, site.launching.tidy)
+        yield
+    listeners.remove(newsroom.hear)

@@ -1,0 +1,30 @@
+"""What an operator can set for the site."""
+
+from pydantic import Field, HttpUrl, field_validator
+
+from tailkeeper.settings import Settings
+
+
+class SiteSettings(Settings):
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65_535)
+    public_url: HttpUrl | None = None
+    """Where visitors reach the site. Without it, only those on loopback can sign in."""
+
+    reads_per_min: int = Field(6000, ge=1)
+    writes_per_min: int = Field(240, ge=1)
+    """Both for each client, who may use a sixth of it at once."""
+    max_streams: int = Field(10_000, ge=1)
+    streams_per_client: int = Field(32, ge=1)
+    stream_stall_s: float = Field(30, ge=0.1, le=3600)
+
+    @field_validator("public_url")
+    @classmethod
+    def _has_no_path(cls, url: HttpUrl | None) -> HttpUrl | None:
+        if url and (url.path != "/" or url.query or url.username):
+            raise ValueError("must be a scheme and a host only, such as https://keeper.example")
+        return url
+
+    @property
+    def origin(self) -> str | None:
+        return str(self.public_url).rstrip("/") if self.public_url else None

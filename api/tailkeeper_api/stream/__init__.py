@@ -1,0 +1,1 @@
+"""The event stream: from the store to every subscriber."""

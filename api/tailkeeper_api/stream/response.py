@@ -1,0 +1,56 @@
+"""One subscriber's response, and the count of those that are open."""
+
+from collections import Counter
+from functools import partial
+
+from sse_starlette import EventSourceResponse
+from sse_starlette.sse import SendTimeoutError
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from tailkeeper_api.guards import LOCAL, client_of
+from tailkeeper_api.settings import SiteSettings
+from tailkeeper_api.stream.hub import Filter, Hub
+
+
+class Streams:
+    def __init__(self, hub: Hub, settings: SiteSettings) -> None:
+        self.open = 0
+        self.dropped = 0
+        self._hub = hub
+        self._settings = settings
+        self._by_client: Counter[str] = Counter()
+
+    async def serve(
+        self, wanted: Filter, after: int | None, scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        client, settings = client_of(scope), self._settings
+        if self.open >= settings.max_streams or (
+            client != LOCAL and self._by_client[client] >= settings.streams_per_client
+        ):
+            raise HTTPException(429, "too many streams are open", {"retry-after": "10"})
+        chunks = self._hub.follow(wanted, after, send)
+        self.open += 1
+        self._by_client[client] += 1
+        try:
+            await EventSourceResponse(chunks, sep="\n", send_timeout=settings.stream_stall_s)(
+                scope, receive, send
+            )
+        except SendTimeoutError:
+            self.dropped += 1
+        finally:
+            self.open -= 1
+            self._by_client[client] -= 1
+            if not self._by_client[client]:
+                del self._by_client[client]
+
+
+class Subscription(Response):
+    """The hub needs the connection's own `send`, which only a response is given."""
+
+    def __init__(self, streams: Streams, wanted: Filter, after: int | None) -> None:
+        self._serve = partial(streams.serve, wanted, after)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._serve(scope, receive, send)

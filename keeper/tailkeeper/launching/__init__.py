@@ -1,0 +1,1 @@
+"""How a coin comes to this keeper: launched by a wallet, or adopted on its creator's word."""
