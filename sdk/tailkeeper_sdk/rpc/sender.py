@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -73,7 +74,7 @@ class Sender:
         self._poll_s = poll_s
         self._terms: tuple[float, Terms] | None = None
         self._fetching_terms = asyncio.Lock()
-        self._serial = itertools.count()
+        self._asked: Counter[int] = Counter()
         self._waiting: dict[Signed, list[asyncio.Future[Landed]]] = {}
         self._watcher: asyncio.Task[None] | None = None
 
@@ -83,6 +84,8 @@ class Sender:
             if self._terms is None or now - self._terms[0] > _TERMS_LIFE_S:
                 latest = await self._rpc.blockhash()
                 blockhash = Hash.from_string(latest.blockhash)
+                if self._terms and self._terms[1].blockhash != blockhash:
+                    self._asked.clear()
                 self._terms = now, Terms(blockhash, latest.last_valid_block_height, await self._unit_price())
             return self._terms[1]
 
@@ -96,8 +99,10 @@ class Sender:
     def message(
         self, instructions: Sequence[Instruction], payer: Pubkey, terms: Terms, units: int
     ) -> Message:
-        # The odd units keep two equal requests under one blockhash from being the same transaction.
-        limit = set_compute_unit_limit(units + next(self._serial) % 251)
+        # A request made again under one blockhash gets one more unit, or it would be the same transaction.
+        request = hash((payer, units, *map(bytes, instructions)))
+        limit = set_compute_unit_limit(units + self._asked[request])
+        self._asked[request] += 1
         budget = [limit, set_compute_unit_price(terms.unit_price)]
         return Message.new_with_blockhash([*budget, *instructions], payer, terms.blockhash)
 
