@@ -51,7 +51,7 @@ class Desks:
         self._book = Book(database, market, clock, settings.follow_rules)
         self._placing = Placing(database, market, self._book, clock, settings)
         self._learning = Learning(database, settings, chat)
-        self._thinking = Thinking(chat, clock, settings, trader) if chat else None
+        self.thinking = Thinking(chat, clock, settings, trader) if chat else None
         self._desks: dict[str, Desk] = {}
         self._syncing = asyncio.Lock()
         self._written = True
@@ -66,8 +66,8 @@ class Desks:
         await self.restore()
         for job in self.jobs():
             loops.every(*job)
-        if self._thinking:
-            loops.forever("desk turns", self._thinking.run)
+        if self.thinking:
+            loops.forever("desk turns", self.thinking.run)
 
     def jobs(self) -> list[tuple[str, float, Work]]:
         """A name, an interval and the work. A replay runs these same jobs on its own clock."""
@@ -118,8 +118,8 @@ class Desks:
         if due := [desk for desk in self._desks.values() if desk.is_due(self._round_at)]:
             screened = self._screen(self._clock.now())
             verdicts = [verdict for desk in due if (verdict := self._look(desk, screened, lines))]
-        if self._thinking:
-            verdicts += self._thinking.take_verdicts()
+        if self.thinking:
+            verdicts += self.thinking.take_verdicts()
         if verdicts or lines:
             for call in await self._placing.place(verdicts, lines, self._desks):
                 if self._trader:
@@ -146,7 +146,7 @@ class Desks:
     def radar(self, mint: str) -> Radar | None:
         if not (desk := self._desks.get(mint)):
             return None
-        asks = self._thinking and desk.may_ask(self._clock.now())
+        asks = self.thinking and desk.may_ask(self._clock.now())
         return Radar(desk.bar, desk.looked_at, "model" if asks else "screen", self.board()[: turn.MAX_LISTED])
 
     async def pad(self, mint: str) -> str | None:
@@ -174,8 +174,8 @@ class Desks:
             lines.append(line)
         if not listed:
             return Verdict(desk, screened)
-        if self._thinking and may_ask:
-            self._thinking.ask(Question(desk, screened, listed, self.record.lines))
+        if self.thinking and may_ask:
+            self.thinking.ask(Question(desk, screened, listed, self.record.lines))
             return None
         caller = Caller(mint, wording.screen_reason(listed[0]))
         return Verdict(desk, screened, Pick(listed[0], "screen", caller))

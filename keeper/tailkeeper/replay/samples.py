@@ -25,7 +25,7 @@ from tailkeeper_sdk.pump.maths import (
     INITIAL_VIRTUAL_TOKENS,
     Reserves,
 )
-from tailkeeper_sdk.tape import Event, Graduated, Outage, Priced, Tape
+from tailkeeper_sdk.tape import Event, Graduated, Outage, Priced, Restored, Tape
 
 PHASES = 3  # desks whose looks fall at different seconds see different markets
 _UNSOLD = INITIAL_VIRTUAL_TOKENS - INITIAL_REAL_TOKENS
@@ -62,7 +62,7 @@ class Samples:
         self._clock = clock_for(tape.start)
         self._first_poll = self._clock.now()
         self._paths: defaultdict[str, _Path] = defaultdict(_Path)
-        self._outages: list[float] = []
+        self._outages: list[tuple[float, float]] = []
 
     async def collect(self, interval_s: float, on_progress: Callable[[float], None]) -> None:
         clock = self._clock
@@ -93,8 +93,7 @@ class Samples:
             reserves = path.reserves[index]
             reading = Reading(read_at, reserves, graduated=reserves is _COMPLETED)
             track = follow(replace(track, read_at=read_at), rules, reading, now)
-        cut = bisect_right(self._outages, sample.at) != bisect_right(self._outages, now)
-        return None if cut else track
+        return None if any(began <= now and sample.at < ended for began, ended in self._outages) else track
 
     def _next_step(self, path: _Path, index: int, track: Track, now: float) -> tuple[float, float]:
         """When the next read that matters is made, and when the desk acts on it."""
@@ -118,5 +117,7 @@ class Samples:
                     path.times.append(event.at)
                     path.reserves.append(event.reserves if isinstance(event, Priced) else _COMPLETED)
             elif isinstance(event, Outage):
-                self._outages.append(event.at)
+                self._outages.append((event.at, math.inf))
+            elif isinstance(event, Restored) and self._outages:
+                self._outages[-1] = self._outages[-1][0], event.at
             yield event
