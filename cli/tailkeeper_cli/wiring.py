@@ -10,6 +10,7 @@ from solders.pubkey import Pubkey
 
 from tailkeeper.chain import ChainSettings
 from tailkeeper.companions.context import Context
+from tailkeeper.companions.narrator import Narrator
 from tailkeeper.companions.service import Companions
 from tailkeeper.companions.settings import CompanionSettings
 from tailkeeper.desks.service import Desks
@@ -21,7 +22,8 @@ from tailkeeper.market.curves import RpcCurves
 from tailkeeper.market.live import start_market
 from tailkeeper.market.market import Market
 from tailkeeper.market.settings import MarketSettings
-from tailkeeper.models.chat import Chat, ChatSettings
+from tailkeeper.models.service import Models
+from tailkeeper.models.settings import ModelSettings
 from tailkeeper.store.database import Database
 from tailkeeper_sdk.clock import Clock
 from tailkeeper_sdk.rpc import Rpc
@@ -40,7 +42,7 @@ class Setup:
     market: MarketSettings = field(default_factory=MarketSettings.load)
     desks: DeskSettings = field(default_factory=DeskSettings.load)
     companions: CompanionSettings = field(default_factory=CompanionSettings.load)
-    chat: ChatSettings = field(default_factory=ChatSettings.load)
+    models: ModelSettings = field(default_factory=ModelSettings.load)
     keystore: KeystoreSettings = field(default_factory=KeystoreSettings.load)
 
 
@@ -51,11 +53,10 @@ async def running_keeper(setup: Setup, rpc: Rpc, clock: Clock) -> AsyncIterator[
     async with AsyncExitStack() as stack:
         database = stack.enter_context(Database.open(setup.data / "keeper.db"))
         keystore = Keystore.open(setup.data, setup.keystore, mainnet=mainnet)
-        if chat := Chat.configured(setup.chat):
-            stack.push_async_callback(chat.aclose)
+        models = await stack.enter_async_context(Models(setup.models, database))
         loops = await stack.enter_async_context(Loops(clock))
         market = Market(RpcCurves(rpc, clock))
-        desks = Desks(database, market, clock, setup.desks, chat=chat)
+        desks = Desks(database, market, clock, setup.desks, chat=models.chat("desks"))
         context = Context(
             database,
             clock,
@@ -66,6 +67,8 @@ async def running_keeper(setup: Setup, rpc: Rpc, clock: Clock) -> AsyncIterator[
             setup.program,
             setup.agent_key,
             setup.fee_payer,
+            models.companion,
+            Narrator(chat, database, clock) if (chat := models.chat("journal")) else None,
         )
         companions = Companions(context, loops, setup.chain.ws_url)
         start_market(

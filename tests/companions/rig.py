@@ -7,10 +7,13 @@ from solders.keypair import Keypair
 from solders.system_program import transfer
 
 from tailkeeper.companions.context import Context
+from tailkeeper.companions.narrator import Narrator
 from tailkeeper.companions.service import Companions
 from tailkeeper.companions.settings import CompanionSettings
 from tailkeeper.companions.snapshot import Reader
 from tailkeeper.loops import Loops
+from tailkeeper.models.service import Models
+from tailkeeper.models.settings import ModelSettings
 from tailkeeper.store import agents, coins, decisions
 from tailkeeper.store.database import Database
 from tailkeeper_sdk import tokens
@@ -77,6 +80,7 @@ class Rig:
         self.chain, self.folder, self.speed, self.rpc = chain, folder, speed, rpc
         self.sender = Sender(rpc, poll_s=0.02)
         self.agent_key, self.fee_payer, self.payee = Keypair(), Keypair(), Keypair().pubkey()
+        self.builder, self.payout = Keypair().pubkey(), Keypair().pubkey()
         self._mint_key = Keypair()
         self.mint = self._mint_key.pubkey()
         self.at = coin_addresses(PROGRAM, self.mint)
@@ -90,8 +94,10 @@ class Rig:
 
     async def launch(self, declared, pot, script):
         self.script = script
-        roles = Roles(TRADER, self.fee_payer.pubkey(), TRADER)
-        terms = terms_for(declared, binary=script.binary, source=b"s" * 32, builder=TRADER, builder_bps=0)
+        roles = Roles(TRADER, self.fee_payer.pubkey(), self.payout)
+        terms = terms_for(
+            declared, binary=script.binary, source=b"s" * 32, builder=self.builder, builder_bps=1000
+        )
         await self.send(
             admin.initialize(PROGRAM, authority=TRADER, roles=roles, agent=self.agent_key.pubkey()),
             admin.approve(PROGRAM, admin=TRADER, script=script.id, terms=terms),
@@ -113,18 +119,23 @@ class Rig:
             )
 
     @asynccontextmanager
-    async def keeper(self, *, model=None, meddle=None, ws_url=None, **settings):
+    async def keeper(self, *, model=None, models=None, meddle=None, ws_url=None, **settings):
         """Leaving the block stops it wherever it is, as a crash would."""
         self.wire = Meddler(self.chain.url)
         self.wire.meddle = meddle
         clock = ScaledClock(await chain_time(self.rpc), self.speed)
         settings = CompanionSettings.load(**{"decision_life_s": 600, "sweep_min_sol": 1000} | settings)
         with Database.open(self.folder / "keeper.db") as self.database:
-            async with Rpc(self.wire, attempts=1) as rpc, Loops(clock) as loops:
+            async with (
+                Rpc(self.wire, attempts=1) as rpc,
+                Models(models or ModelSettings.load(), self.database) as asked,
+                Loops(clock) as loops,
+            ):
+                narrator = (chat := asked.chat("journal")) and Narrator(chat, self.database, clock)
                 sender, cluster = Sender(rpc, poll_s=0.02), await self.rpc.genesis_hash()
                 context = Context(
                     self.database, clock, rpc, sender, settings, cluster,
-                    PROGRAM, self.agent_key, self.fee_payer, model,
+                    PROGRAM, self.agent_key, self.fee_payer, model or asked.companion, narrator,
                 )  # fmt: skip
                 companions = Companions(context, loops, ws_url or self.chain.ws_url)
                 await companions.start()

@@ -123,17 +123,16 @@ class Scripted:
     def __init__(self, behaviour):
         self.behaviour = behaviour
 
-    async def answer(self, agent, state):
+    async def answer(self, agent, state, tab):
         if isinstance(self.behaviour, Exception):
             raise self.behaviour
         if self.behaviour == "hangs":
             await asyncio.Event().wait()
+        tab.model, tab.cost = "scripted-v2", 7
         return Answer(
-            "scripted-v2",
             {"hold": 0.05, "burn": self.behaviour, "keep": 0.05},
             [1, 1, 1],
             {"abandoned": 0},
-            7,
         )
 
 

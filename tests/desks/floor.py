@@ -9,9 +9,11 @@ from tailkeeper.desks.settings import DeskSettings
 from tailkeeper.loops import Loops
 from tailkeeper.market.player import TapePlayer
 from tailkeeper.market.settings import MarketSettings
-from tailkeeper.models.chat import Chat, ChatSettings
+from tailkeeper.models.service import Models
+from tailkeeper.models.settings import ModelSettings
 from tailkeeper.replay.clock import Schedule, VirtualClock
 from tailkeeper.store import coins, desk_reads
+from tailkeeper.store.database import Database
 from tailkeeper_sdk.pump.maths import (
     INITIAL_REAL_TOKENS,
     INITIAL_VIRTUAL_SOL,
@@ -120,11 +122,12 @@ class ModelServer:
     async def serving(self, **settings):
         async with await asyncio.start_server(self._handle, "127.0.0.1", 0) as server:
             url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
-            chat = Chat(ChatSettings(chat_url=url, chat_model="tiny", **settings))
+            configured = ModelSettings(chat_url=url, chat_model="tiny", **settings)
             try:
-                yield chat
+                with Database.in_memory() as database:
+                    async with Models(configured, database) as models:
+                        yield models.chat("desks")
             finally:
-                await chat.aclose()
                 for handler in self._handlers:
                     handler.cancel()
                 await asyncio.gather(*self._handlers)

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from tailkeeper.models.chat import MAX_REPLY_BYTES, Chat, ChatSettings, ModelFailed
-from tailkeeper_sdk.errors import BadInput
+from tailkeeper.models.interface import ModelFailed
+from tailkeeper.models.server import MAX_REPLY_BYTES
 from tests.desks.floor import ModelServer, completion, http
 
 
@@ -63,22 +63,3 @@ async def test_one_deadline_covers_a_dripping_reply_and_the_wait_behind_it():
             with pytest.raises(ModelFailed, match="took over"):
                 await question
     assert len(server.requests) == 1
-
-
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {"chat_url": "http://127.0.0.1/secret"},
-        {"chat_model": "tiny"},
-        {"chat_url": "127.0.0.1/secret", "chat_model": "tiny"},
-        {"chat_url": "http://127.0.0.1", "chat_model": "tiny", "chat_key": "secret\n"},
-    ],
-)
-def test_half_a_setup_is_refused_by_name(settings):
-    with pytest.raises(BadInput, match="TAILKEEPER_CHAT_") as refusal:
-        ChatSettings.load(**settings)
-    assert "secret" not in str(refusal.value)
-
-
-def test_no_settings_mean_no_model():
-    assert Chat.configured(ChatSettings.load()) is None

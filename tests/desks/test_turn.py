@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tailkeeper.desks.turn import MAX_WHY, Answer, parse, prompt
-from tailkeeper.models.chat import ModelFailed
+from tailkeeper.models.interface import ModelFailed
 from tailkeeper_sdk.replies.market import Sighting
 
 tickers = st.sampled_from(["PASS", "CALLC1", "SELLP1", "ACTION", "C2"]) | st.from_regex(r"\A[A-Z0-9]{1,10}\Z")

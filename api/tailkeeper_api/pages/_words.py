@@ -20,6 +20,7 @@ _REASONS = {
     Reason.NO_MODEL: "This keeper has no model for it.",
     Reason.MODEL_FAILED: "The model failed.",
     Reason.BAD_ANSWER: "The model's answer could not be used.",
+    Reason.OVER_BUDGET: "The day's budget for the model was used up.",
 }
 _RESTS = {
     Rest.NO_TRADES: "Asleep until the coin trades again.",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from solders.keypair import Keypair
 from solders.pubkey import Pubkey
 
+from tailkeeper.companions.narrator import Narrator
 from tailkeeper.companions.settings import CompanionSettings
 from tailkeeper.models.interface import Model
 from tailkeeper.store.database import Database
@@ -27,3 +28,4 @@ class Context:
     fee_payer: Keypair
     model: Model | None = None
     """Without one, each agent's rules.json answers."""
+    narrator: Narrator | None = None

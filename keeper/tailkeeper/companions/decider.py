@@ -44,7 +44,8 @@ class Decider:
         if snapshot.approval.terms.holders_per_step and situation.headcount is None:
             answer = Deliberation(held(Reason.UNKNOWN_FACT, "holders"))
         else:
-            answer = await deliberate(self._script.model, agent, state, context.clock, read_at + life / 2)
+            deadline, coin = read_at + life / 2, str(self._mint)
+            answer = await deliberate(self._script.model, agent, state, context.clock, deadline, coin)
         action = None
         if answer.outcome.reason is Reason.ACT:
             unbilled = await context.database.read(companions.unbilled, str(self._mint))
@@ -58,6 +59,7 @@ class Decider:
             probabilities=answer.probabilities,
             outcome=answer.outcome,
             action=action,
+            usage=answer.usage,
         )
         entry = book.seal(record)
         if (arguments := decide_for(record, bytes.fromhex(entry.hash))) is None:

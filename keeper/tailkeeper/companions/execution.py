@@ -19,6 +19,7 @@ from tailkeeper_sdk.companion.step import STEP_COMPUTE_UNITS, step
 from tailkeeper_sdk.decisions.record import Decision, Entry, Status
 from tailkeeper_sdk.declarations.agent import Agent
 from tailkeeper_sdk.pump.events import CurveTrade, PoolTrade, events_from_transaction
+from tailkeeper_sdk.pump.maths import BPS
 from tailkeeper_sdk.rpc import Expired, NoHistory, Transaction, TransactionFailed
 
 log = logging.getLogger(__name__)
@@ -70,7 +71,12 @@ class Executor:
             e for e in events if isinstance(e, CurveTrade | PoolTrade) and e.user == str(self._coin.pot)
         ]
         told = journal.sentence(agent, outcome, receipt, trades)
-        return await self._mark(replace(entry, step=transaction.signature, journal=told), "spent")
+        builders_share = receipt.bill * snapshot.approval.terms.builder_bps // BPS
+        entry = replace(entry, step=transaction.signature, journal=told)
+        entry = await self._mark(entry, "spent", receipt.bill, builders_share)
+        if agent.nlg and self._context.narrator:
+            self._context.narrator.retell(entry, agent.nlg)
+        return entry
 
     @staticmethod
     def _spendable(snapshot: Snapshot) -> bool:
@@ -124,13 +130,13 @@ class Executor:
                     return transaction, receipt
         return None
 
-    async def _mark(self, entry: Entry, status: Status) -> Entry:
+    async def _mark(self, entry: Entry, status: Status, bill: int = 0, builders_share: int = 0) -> Entry:
         entry, now = replace(entry, status=status), self._context.clock.now()
 
         def write(connection: Connection) -> None:
             decisions.update_fate(connection, entry, now)
             if status == "spent":
-                companions.clear_costs(connection, entry.record.mint)
+                companions.book_bill(connection, entry.record.mint, bill, builders_share)
 
         await self._context.database.write(write)
         return entry

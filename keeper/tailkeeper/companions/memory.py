@@ -28,6 +28,9 @@ class Remembered(Struct):
     census: Census = field(default_factory=Census)
     last_holder: bytes = b""
     """Where the turn of holders has got to."""
+    settled_at: int | None = None
+    settled_receipts: int = 0
+    """How many bills have been paid out."""
 
 
 class Memory:

@@ -1,11 +1,11 @@
 """The loop of one companion. After any error it starts again from the store, as it does after a crash."""
 
 import asyncio
-import logging
 from contextlib import suppress
 
 from solders.pubkey import Pubkey
 
+from tailkeeper.alerts import Alert, alert
 from tailkeeper.companions.context import Context
 from tailkeeper.companions.decider import Decider
 from tailkeeper.companions.declared import Script
@@ -16,19 +16,16 @@ from tailkeeper.companions.memory import Memory
 from tailkeeper.companions.outbox import Outbox
 from tailkeeper.companions.schedule import reason_to_rest
 from tailkeeper.companions.snapshot import Reader, Snapshot
-from tailkeeper.loops import report
+from tailkeeper.companions.upkeep import Upkeep
 from tailkeeper.store import decisions
 from tailkeeper_sdk.clock import within
-from tailkeeper_sdk.companion import fees
 from tailkeeper_sdk.companion.addresses import coin_addresses
 from tailkeeper_sdk.companion.step import HOLD_COMPUTE_UNITS, step
 from tailkeeper_sdk.decisions.record import Decision, Declaration, Entry, Gap, Rest, Sleep
 from tailkeeper_sdk.declarations.agent import Agent, Option
 from tailkeeper_sdk.errors import BadInput
-from tailkeeper_sdk.rpc import Expired, TransactionFailed
 from tailkeeper_sdk.tokens import LAMPORTS_PER_SOL
 
-log = logging.getLogger(__name__)
 # How often a quiet companion is read, to notice a new key, a refilled pot or waiting fees.
 CHECK_S = 60
 
@@ -45,9 +42,10 @@ class Runner:
         self._outbox = Outbox(context, str(mint), self._reader)
         self._decider = Decider(context, mint, script, self._outbox)
         self._executor = Executor(context, mint, self._reader, self._outbox, memory.holders_for_step)
+        self._upkeep = Upkeep(context, self._outbox, memory.kept)
         self._last_action: Option | None = None
         self._trades_answered = 0
-        self._may_decide_at = self._sweep_at = 0.0
+        self._may_decide_at = 0.0
 
     async def run(self) -> None:
         book = await self._recover()
@@ -95,7 +93,8 @@ class Runner:
             if entry.status:
                 await self._finish(entry)
                 snapshot = await self._reader.read()
-        if await self._sweep(snapshot):
+        await self._upkeep.settle(snapshot)
+        if await self._upkeep.sweep(snapshot):
             snapshot = await self._reader.read()
         await self._memory.save(snapshot, self._script.model_name)
         self.checked_at = self._clock.now()
@@ -125,9 +124,8 @@ class Runner:
                 return False
         elif not await book.accounts_for(snapshot):
             seq, missing = snapshot.tail.seq, snapshot.tail.record_hash.hex()
-            log.error(
-                "%s: decision %d is on chain and not in the log: lost data, or a leaked key", self._mint, seq
-            )
+            cause = f"decision {seq} is on chain and not in the log: lost data, or a leaked key"
+            alert(Alert.LOG_GAP, str(self._mint), cause)
             await book.append(book.seal(Gap(**book.heading(snapshot), seq=seq, missing=missing)))
         return True
 
@@ -172,19 +170,3 @@ class Runner:
     def _note(self, entry: Entry | None) -> None:
         if entry and entry.status == "spent" and isinstance(entry.record, Decision) and self._script.agent:
             self._last_action = self._script.agent.option(entry.record.outcome.option)
-
-    async def _sweep(self, snapshot: Snapshot) -> bool:
-        context, settings = self._context, self._context.settings
-        if (
-            self._clock.now() < self._sweep_at
-            or snapshot.fees.lamports < settings.sweep_min_sol * LAMPORTS_PER_SOL
-        ):
-            return False
-        self._sweep_at = self._clock.now() + settings.sweep_interval_s
-        payer, graduated = context.fee_payer.pubkey(), snapshot.fees.graduated
-        instructions = fees.sweep(context.program, snapshot.companion, payer=payer, graduated=graduated)
-        try:
-            await self._outbox.run(instructions, units=fees.SWEEP_COMPUTE_UNITS)
-        except (Expired, TransactionFailed) as error:
-            report(f"{self._mint}: sweeping creator fees", error)
-        return True

@@ -2,6 +2,7 @@
 
 from solders.pubkey import Pubkey
 
+from tailkeeper.companions import takings
 from tailkeeper.companions.context import Context
 from tailkeeper.companions.declared import Script
 from tailkeeper.companions.history import DAY, HOUR, Candle
@@ -33,6 +34,9 @@ class Companions:
 
     async def start(self) -> None:
         self._loops.forever("companions' trades", self._stream.run)
+        if narrator := self._context.narrator:
+            self._loops.forever("companions' journals", narrator.run)
+        self._loops.every("takings", CHECK_S, lambda: takings.publish(self._context.database))
         self._loops.every("companions", CHECK_S, self._check_progress)
         for coin in await self._context.database.read(coins.every):
             try:

@@ -12,5 +12,8 @@ class CompanionSettings(Settings):
     least_pot_sol: float = Field(default=0.02, ge=0)
     """A companion with less sleeps, since 1% of its pot would not pay a bill."""
     sweep_interval_s: int = Field(default=600, ge=10)
+    """The least time between two sweeps of a coin's creator fees."""
     sweep_min_sol: float = Field(default=0.01, gt=0)
     """Creator fees wait on pump.fun until there is this much."""
+    settle_interval_s: int = Field(default=21_600, ge=10)
+    """How often a coin's new bills are paid out to its builder and the operator."""

@@ -9,9 +9,10 @@ from tailkeeper.desks.patterns import Totals
 from tailkeeper.desks.rates import describe
 from tailkeeper.desks.record import build_record
 from tailkeeper.desks.settings import DeskSettings
-from tailkeeper.desks.turn import one_line, spoken
 from tailkeeper.loops import report
-from tailkeeper.models.chat import Chat, ModelFailed
+from tailkeeper.models.chat import Chat
+from tailkeeper.models.interface import ModelFailed
+from tailkeeper.models.text import one_line, spoken
 from tailkeeper.store import desk_history
 from tailkeeper.store.database import Database
 from tailkeeper_sdk.replies.desks import Skip

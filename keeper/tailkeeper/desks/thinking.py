@@ -8,7 +8,8 @@ from tailkeeper.desks import turn
 from tailkeeper.desks.desk import Desk, Pick, Trader, Verdict
 from tailkeeper.desks.settings import DeskSettings
 from tailkeeper.loops import report
-from tailkeeper.models.chat import Chat, ModelFailed
+from tailkeeper.models.chat import Chat
+from tailkeeper.models.interface import ModelFailed, Tab
 from tailkeeper.store.desk_writes import Caller
 from tailkeeper_sdk.clock import Clock
 from tailkeeper_sdk.replies.desks import Line, LineKind
@@ -61,7 +62,8 @@ class Thinking:
         coin, asked_at = desk.coin, self._clock.now()
         holdings = list(self._trader.holdings(coin.mint))[: turn.MAX_POSITIONS] if self._trader else []
         prompt = turn.prompt(record, coin.archetype, coin.directive, listed, holdings)
-        reply = await self._chat.ask(turn.INSTRUCTION, prompt, deadline_s=self._settings.trade_think_s)
+        patience, tab = self._settings.trade_think_s, Tab(coin.mint)
+        reply = await self._chat.ask(turn.INSTRUCTION, prompt, deadline_s=patience, tab=tab)
         answer = turn.parse(reply, len(listed), len(holdings))
         now = self._clock.now()
         think_s = round(now - asked_at, 2)

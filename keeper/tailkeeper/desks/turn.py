@@ -8,7 +8,8 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from tailkeeper.models.chat import ModelFailed
+from tailkeeper.models.interface import ModelFailed
+from tailkeeper.models.text import one_line, spoken
 from tailkeeper_sdk.replies.coins import MAX_DIRECTIVE, Archetype
 from tailkeeper_sdk.replies.market import Sighting
 
@@ -104,17 +105,3 @@ def parse(reply: str, launches: int, positions: int) -> Answer:
     if call:
         return Answer("call", why, call - 1)
     return Answer("sell", why, sell - 1, percent) if sell else Answer("pass", why)
-
-
-def spoken(reply: str) -> str:
-    """What follows a reasoning model's thinking."""
-    text = reply.rpartition("</think>")[2]
-    if "<think>" in text:
-        raise ModelFailed("the model's answer ends while it is still thinking")
-    return text
-
-
-def one_line(text: str, limit: int) -> str:
-    """Without control or direction characters, and cut to `limit`."""
-    text = "".join(filter(str.isprintable, " ".join(text[: 4 * limit].split()))).strip()
-    return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tailkeeper.desks.limits import Limit
 from tailkeeper.desks.rates import describe
-from tailkeeper.desks.turn import one_line
+from tailkeeper.models.text import one_line
 from tailkeeper_sdk.replies.coins import MAX_DIRECTIVE, Coin
 from tailkeeper_sdk.replies.desks import Call, Line, Standing
 from tailkeeper_sdk.replies.market import Sighting

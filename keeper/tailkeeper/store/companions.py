@@ -13,6 +13,9 @@ companions = Table(
     Column("memory", Text, nullable=False, default="{}"),
     Column("standing", Text),
     Column("unbilled", BigInteger, nullable=False, default=0),
+    Column("bills", BigInteger, nullable=False, server_default="0"),
+    Column("builders_share", BigInteger, nullable=False, server_default="0"),
+    Column("transaction_fees", BigInteger, nullable=False, server_default="0"),
 )
 
 
@@ -41,9 +44,19 @@ def unbilled(connection: Connection, mint: str) -> int:
 
 def add_cost(connection: Connection, mint: str, lamports: int) -> None:
     if lamports:
-        total = companions.c.unbilled + lamports
-        connection.execute(update(companions).filter_by(mint=mint).values(unbilled=total))
+        _add(connection, mint, unbilled=lamports)
 
 
-def clear_costs(connection: Connection, mint: str) -> None:
+def add_fee(connection: Connection, mint: str, lamports: int) -> None:
+    _add(connection, mint, unbilled=lamports, transaction_fees=lamports)
+
+
+def book_bill(connection: Connection, mint: str, paid: int, builders_share: int) -> None:
+    """What the 1% limit cut from a bill is the operator's loss, and is not asked for again."""
+    _add(connection, mint, bills=paid, builders_share=builders_share)
     connection.execute(update(companions).filter_by(mint=mint).values(unbilled=0))
+
+
+def _add(connection: Connection, mint: str, **lamports: int) -> None:
+    totals = {name: companions.c[name] + more for name, more in lamports.items()}
+    connection.execute(update(companions).filter_by(mint=mint).values(totals))

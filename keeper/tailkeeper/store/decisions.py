@@ -36,13 +36,14 @@ decisions = Table(
     Column("decide", String),
     Column("step", String),
     Column("journal", Text),
+    Column("narrator", String),
     Column("key", String, nullable=False),
     Column("seq", BigInteger),
     Index(None, "mint", "key", "seq"),
     Index(None, "mint", "status", "index"),
 )
 _INSERT = insert(decisions)
-_LATER = ("hash", "signature", "status", "decide", "step", "journal")
+_LATER = ("hash", "signature", "status", "decide", "step", "journal", "narrator")
 _ENTRIES = select(decisions.c.index, decisions.c.record, *decisions.c[_LATER])
 _decode: Any = msgspec.json.Decoder(Record).decode
 
@@ -72,12 +73,23 @@ def update_fate(connection: Connection, entry: Entry, now: float) -> None:
     events.publish(connection, "step" if entry.status == "spent" else "decision", record.mint, now, entry)
 
 
+def update_journal(connection: Connection, entry: Entry, now: float) -> None:
+    record, told = entry.record, {"journal": entry.journal, "narrator": entry.narrator}
+    connection.execute(update(decisions).filter_by(mint=record.mint, index=record.index).values(told))
+    events.publish(connection, "decision", record.mint, now, entry)
+
+
 def latest(connection: Connection, mint: str, *statuses: Status) -> Entry | None:
     """The last record, or the last action in one of `statuses`."""
     query = _ENTRIES.filter_by(mint=mint).order_by(decisions.c.index.desc()).limit(1)
     queries = [query.filter_by(status=status) for status in statuses] or [query]
     rows = [row for each in queries for row in connection.execute(each)]
     return _entry(max(rows, key=lambda row: row[0])) if rows else None
+
+
+def at(connection: Connection, mint: str, index: int) -> Entry | None:
+    row = connection.execute(_ENTRIES.filter_by(mint=mint, index=index)).first()
+    return _entry(row) if row else None
 
 
 def highest_seq(connection: Connection, mint: str, key: str) -> int:
@@ -102,8 +114,11 @@ def newest(
     status: Status | None = None,
     cursor: int | None = None,
     limit: int = 50,
+    since: int = 0,
 ) -> Page[Entry]:
+    """Like `lines`, it sees only this table. `operations.archive` has the whole log."""
     query = _ENTRIES.filter_by(mint=mint, **({"status": status} if status else {}))
+    query = query.where(decisions.c.index >= since)
     return page(connection, query, decisions.c.index, _entry, cursor=cursor, limit=limit)
 
 

@@ -33,7 +33,7 @@ def add(connection: Connection, send: Send) -> None:
 def settle(connection: Connection, send: Send, *, landed: bool) -> None:
     """Its fee is booked if it landed, even as a failure."""
     if connection.execute(delete(sends).filter_by(signature=send.signed.signature)).rowcount and landed:
-        companions.add_cost(connection, send.mint, send.fee)
+        companions.add_fee(connection, send.mint, send.fee)
 
 
 def unsettled(connection: Connection, mint: str) -> list[Send]:

@@ -45,6 +45,15 @@ class Action(Struct, frozen=True, forbid_unknown_fields=True):
     bill: Count
 
 
+class Usage(Struct, frozen=True, forbid_unknown_fields=True, rename="camel"):
+    """Of the model, whether or not it gave an answer."""
+
+    latency_ms: Count
+    tokens: Count
+    cost: Count | None
+    """Lamports. None where the operator has set no price."""
+
+
 class _Record(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind"):
     version: Literal[1]
     cluster: str
@@ -75,6 +84,8 @@ class Decision(_Record, frozen=True, tag="decision"):
     probabilities: Probabilities | None
     outcome: Outcome
     action: Action | None
+    usage: Usage | None = None
+    """None where rules.json answered, or nothing was asked."""
 
 
 class Rest(StrEnum):
@@ -114,6 +125,8 @@ class Entry(Struct, forbid_unknown_fields=True):
     decide: str | None = None
     step: str | None = None
     journal: str | None = None
+    narrator: str | None = None
+    """The model that wrote `journal`. None for the step's own sentence."""
 
 
 _sorted_json = msgspec.json.Encoder(order="sorted").encode

@@ -25,11 +25,10 @@ class Reason(StrEnum):
     NO_MODEL = "no_model"
     MODEL_FAILED = "model_failed"
     BAD_ANSWER = "bad_answer"
+    OVER_BUDGET = "over_budget"
 
 
-UNANSWERED = frozenset(
-    {Reason.LATE, Reason.UNKNOWN_FACT, Reason.NO_MODEL, Reason.MODEL_FAILED, Reason.BAD_ANSWER}
-)
+UNANSWERED = frozenset(Reason) - {Reason.ACT, Reason.CHOSE_HOLD, Reason.LOW_CONFIDENCE, Reason.GATE}
 
 
 class Probabilities(Struct, frozen=True, forbid_unknown_fields=True):
