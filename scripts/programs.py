@@ -21,7 +21,7 @@ def cargo(*arguments: str | Path) -> None:
 
 def artifacts() -> Iterator[tuple[Path, bytes]]:
     """Each committed file, and what it should hold."""
-    for program in (bundled.COMPANION, bundled.STARTER):
+    for program in (bundled.COMPANION, *bundled.EXAMPLES):
         yield SHIPPED / f"{program.name}.so", toolchain.build(program.source)
     for crate in (*sorted(ROOT.glob("tests/programs/rust/*")), ROOT / "benchmarks" / "plain-decide"):
         yield crate / f"{crate.name}.so", toolchain.build(crate)
@@ -29,7 +29,7 @@ def artifacts() -> Iterator[tuple[Path, bytes]]:
         # A script's errors are declared in the crate that it uses.
         for name, packages in (
             ("companion", []),
-            ("starter", ["--package=agent-script", "--package=starter"]),
+            *((each.name, ["--package=agent-script", f"--package={each.name}"]) for each in bundled.EXAMPLES),
         ):
             folder, stem = ROOT / "programs" / name, Path(scratch, name)
             cargo("run", "--quiet", "--locked", "--package=idl", folder, stem, "--lib", *packages)

@@ -1,4 +1,4 @@
-"""What the demo puts on its chain: the config, an approved agent, and coins with seeded pots.
+"""What the demo puts on its chain: the config, the example agents, and coins with seeded pots.
 
 Each step first asks whether it is done, so a demo that is started again carries on.
 """
@@ -12,7 +12,7 @@ from solders.system_program import transfer
 from tailkeeper.keeper import Keeper
 from tailkeeper.store import agents, coins
 from tailkeeper_sdk.approval import source_hash, terms_for
-from tailkeeper_sdk.bundled import COMPANION, STARTER, Program
+from tailkeeper_sdk.bundled import COMPANION, HARVESTER, REWARDER, STARTER, Program
 from tailkeeper_sdk.companion import admin
 from tailkeeper_sdk.companion.accounts import Roles
 from tailkeeper_sdk.companion.addresses import approval_address, coin_addresses, config_address
@@ -40,7 +40,7 @@ class DemoCoin(NamedTuple):
     ticker: str
     archetype: Archetype
     directive: str
-    script: Program = STARTER
+    script: Program
 
     @property
     def mint(self) -> Keypair:
@@ -48,9 +48,15 @@ class DemoCoin(NamedTuple):
 
 
 COINS = (
-    DemoCoin("Ember", "EMBER", "balanced", "Call steady buying, and pass on anything that has already run."),
-    DemoCoin("Comet", "COMET", "degen", "Be early. A miss costs less than a late call."),
-    DemoCoin("Heron", "HERON", "analyst", "Wait for broad, patient demand."),
+    DemoCoin(
+        "Ember",
+        "EMBER",
+        "balanced",
+        "Call steady buying, and pass on anything that has already run.",
+        STARTER,
+    ),
+    DemoCoin("Comet", "COMET", "degen", "Be early. A miss costs less than a late call.", HARVESTER),
+    DemoCoin("Heron", "HERON", "analyst", "Wait for broad, patient demand.", REWARDER),
 )
 
 

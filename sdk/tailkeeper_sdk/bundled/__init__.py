@@ -35,3 +35,6 @@ class Program:
 
 COMPANION = Program("companion")
 STARTER = Program("starter")
+REWARDER = Program("rewarder")
+HARVESTER = Program("harvester")
+EXAMPLES = (STARTER, REWARDER, HARVESTER)

@@ -28,7 +28,7 @@ from tailkeeper_sdk.localnet.bank import Bank, Program, Run
 from tailkeeper_sdk.localnet.genesis import ADMIN, local_key, seeded_addresses
 from tailkeeper_sdk.localnet.records import Block, Landed, Stored
 from tailkeeper_sdk.localnet.store import Store
-from tailkeeper_sdk.tokens import LAMPORTS_PER_SOL
+from tailkeeper_sdk.tokens import LAMPORTS_PER_SOL, TOKEN_2022_PROGRAM, TokenAccount
 
 Commitment = Literal["processed", "confirmed", "finalized"]
 
@@ -148,6 +148,18 @@ class Chain:
     ) -> Landed | None:
         message = Message.new_with_blockhash(instructions, payer, self.blockhash(self.tip))
         return self.execute(VersionedTransaction(message, signers))
+
+    def attempt(self, instructions: Sequence[Instruction], payer: Pubkey, signers: Sequence[Keypair]) -> bool:
+        landed = self.run(instructions, payer, signers)
+        return landed is not None and not landed.outcome.err
+
+    def account(self, address: Pubkey) -> Stored | None:
+        return self.bank.account(address)
+
+    def token_accounts(self, mint: Pubkey) -> dict[Pubkey, TokenAccount]:
+        """Of a pump.fun coin, as the last slot left them."""
+        found = self.store.owned_by(TOKEN_2022_PROGRAM, mint=bytes(mint))
+        return {address: TokenAccount.from_bytes(account.data) for address, account in found.items()}
 
     def airdrop(self, address: Pubkey, lamports: int) -> Landed | None:
         faucet = FAUCET.pubkey()

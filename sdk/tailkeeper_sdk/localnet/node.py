@@ -13,7 +13,7 @@ from pathlib import Path
 
 from solders.pubkey import Pubkey
 
-from tailkeeper_sdk.bundled import COMPANION, STARTER
+from tailkeeper_sdk.bundled import COMPANION, EXAMPLES
 from tailkeeper_sdk.localnet.bank import Program
 from tailkeeper_sdk.localnet.chain import Chain
 from tailkeeper_sdk.localnet.genesis import ADMIN
@@ -72,7 +72,8 @@ async def run(options: Options, on_ready: Callable[[str], None]) -> None:
 
 
 def _bundled() -> dict[Pubkey, Program]:
-    return {COMPANION.id: Program(COMPANION.binary, ADMIN.pubkey()), STARTER.id: Program(STARTER.binary)}
+    examples = {example.id: Program(example.binary) for example in EXAMPLES}
+    return {COMPANION.id: Program(COMPANION.binary, ADMIN.pubkey()), **examples}
 
 
 async def _tick(chain: Chain) -> None:

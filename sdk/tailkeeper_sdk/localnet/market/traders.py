@@ -1,8 +1,10 @@
 """The simulated wallets. They read the chain before each trade, so real users may trade beside them."""
 
 import math
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from random import Random
+from typing import Protocol
 
 from msgspec import Struct
 from solders.compute_budget import set_compute_unit_limit
@@ -10,9 +12,9 @@ from solders.instruction import Instruction
 from solders.keypair import Keypair
 from solders.pubkey import Pubkey
 
-from tailkeeper_sdk.localnet.chain import Chain
 from tailkeeper_sdk.localnet.genesis import CURVE_SETTINGS, POOL_SETTINGS, local_key
 from tailkeeper_sdk.localnet.market.cues import Launch
+from tailkeeper_sdk.localnet.records import Stored
 from tailkeeper_sdk.pump import curve, swap
 from tailkeeper_sdk.pump.accounts import Curve, Pool
 from tailkeeper_sdk.pump.addresses import curve_address, pool_address
@@ -45,17 +47,28 @@ def _mint_key(coin: str) -> Keypair:
     return local_key(f"mint {coin}")
 
 
+class Ledger(Protocol):
+    """Where the traders trade: the local chain, or a builder's bench."""
+
+    def account(self, address: Pubkey) -> Stored | None: ...
+    def token_accounts(self, mint: Pubkey) -> Mapping[Pubkey, TokenAccount]: ...
+    def airdrop(self, address: Pubkey, lamports: int) -> object: ...
+    def attempt(
+        self, instructions: Sequence[Instruction], payer: Pubkey, signers: Sequence[Keypair]
+    ) -> bool: ...
+
+
 class _Holder(Struct):
     key: Keypair
     tokens: int
 
 
 class Traders:
-    def __init__(self, chain: Chain, seed: int) -> None:
+    def __init__(self, chain: Ledger, seed: int, wallets: int = _WALLETS) -> None:
         self._chain = chain
         self._rng = Random(seed)
         # Kept by address, because a key works its address out anew each time it is asked or hashed.
-        keys = [local_key(f"trader {number}") for number in range(_WALLETS)]
+        keys = [local_key(f"trader {number}") for number in range(wallets)]
         self._crowd = {key.pubkey(): key for key in keys}
         self._addresses = list(self._crowd)
         self._holders = lru_cache(_COINS_REMEMBERED)(self._read_holders)
@@ -63,7 +76,7 @@ class Traders:
     def launch(self, cue: Launch) -> None:
         """It has no metadata URI, so no reader of this chain is led to another host."""
         mint, key = local_mint(cue.coin), local_key(f"creator {cue.creator}")
-        if self._chain.bank.account(curve_address(mint)):
+        if self._chain.account(curve_address(mint)):
             return
         creator = key.pubkey()
         instructions, cost = [curve.create(mint, creator, creator, cue.name, cue.symbol, "")], 0
@@ -83,14 +96,14 @@ class Traders:
             )
 
     def _curve(self, mint: Pubkey) -> Curve | None:
-        account = self._chain.bank.account(curve_address(mint))
+        account = self._chain.account(curve_address(mint))
         return Curve.from_bytes(account.data) if account else None
 
     def reserves(self, mint: Pubkey) -> Reserves | None:
         """None for an unknown coin, and for one that waits for its migration."""
         if (state := self._curve(mint)) and not state.complete:
             return state.reserves
-        read = self._chain.bank.account
+        read = self._chain.account
         if not (account := read(pool_address(mint))):
             return None
         pool = Pool.from_bytes(account.data)
@@ -144,21 +157,19 @@ class Traders:
 
     def _read_holders(self, mint: Pubkey) -> dict[Pubkey, _Holder]:
         """After a restart a creator's key is not known, so they keep what they still hold."""
-        accounts = self._chain.store.owned_by(TOKEN_2022_PROGRAM, mint=bytes(mint)).values()
         return {
             held.owner: _Holder(self._crowd[held.owner], held.amount)
-            for held in (TokenAccount.from_bytes(account.data) for account in accounts)
+            for held in self._chain.token_accounts(mint).values()
             if held.owner in self._crowd and held.amount >= _DUST
         }
 
     def _send(
         self, instructions: list[Instruction], payer: Pubkey, keys: list[Keypair], cost: int = 0
     ) -> bool:
-        account = self._chain.bank.account(payer)
+        account = self._chain.account(payer)
         if not account or account.lamports < cost + _SPARE:
             self._chain.airdrop(payer, cost + _FUNDING)
-        landed = self._chain.run(instructions, payer, keys)
-        return landed is not None and not landed.outcome.err
+        return self._chain.attempt(instructions, payer, keys)
 
 
 def _buying(mint: Pubkey, user: Pubkey, tokens: int, cost: int, *, in_pool: bool) -> list[Instruction]:
