@@ -1,4 +1,4 @@
-"""Sessions, and launches that are under way."""
+"""Sessions, launches that are under way, and the prices of coins with a desk only."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -26,4 +26,11 @@ def upgrade() -> None:
         sa.Column("touched_at", sa.Float, nullable=False),
         sa.Column("closed", sa.Boolean, nullable=False),
         sa.PrimaryKeyConstraint("mint", name="pk_launches"),
+    )
+    op.create_table(
+        "prices",
+        sa.Column("mint", sa.String),
+        sa.Column("at", sa.Float),
+        sa.Column("price", sa.BigInteger, nullable=False),
+        sa.PrimaryKeyConstraint("mint", "at", name="pk_prices"),
     )
