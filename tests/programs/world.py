@@ -2,17 +2,11 @@
 
 import hashlib
 import itertools
-from pathlib import Path
+from collections.abc import Sequence
+from typing import Any
 
-import pytest
-from solders.account import Account
-from solders.compute_budget import set_compute_unit_limit, set_compute_unit_price
-from solders.instruction import AccountMeta, Instruction
+from solders.instruction import Instruction
 from solders.pubkey import Pubkey
-from solders.system_program import ID as SYSTEM_PROGRAM
-from solders.system_program import transfer
-from solders.transaction import Transaction
-from solders.transaction_metadata import FailedTransactionMetadata
 
 from tailkeeper_sdk import tokens
 from tailkeeper_sdk.bundled import COMPANION, STARTER
@@ -24,17 +18,17 @@ from tailkeeper_sdk.companion.addresses import (
     config_address,
     treasury_address,
 )
-from tailkeeper_sdk.companion.caps import Caps
-from tailkeeper_sdk.companion.errors import refusals
+from tailkeeper_sdk.companion.caps import Amounts, Caps
 from tailkeeper_sdk.companion.receipts import Receipt
 from tailkeeper_sdk.companion.step import STEP_COMPUTE_UNITS, step
-from tailkeeper_sdk.localnet.genesis import CURVE_SETTINGS, POOL_SETTINGS, local_key, place_program, pump_svm
+from tailkeeper_sdk.localnet.genesis import CURVE_SETTINGS, POOL_SETTINGS, place_program
 from tailkeeper_sdk.pump import curve, swap
-from tailkeeper_sdk.pump.accounts import Curve
+from tailkeeper_sdk.pump.accounts import Curve, Global, GlobalConfig
 from tailkeeper_sdk.pump.addresses import curve_address
 from tailkeeper_sdk.tail import Decide, ScriptState
 from tailkeeper_sdk.tokens import LAMPORTS_PER_SOL as SOL
-from tailkeeper_sdk.tokens import TOKEN_2022_PROGRAM, TokenAccount
+from tailkeeper_sdk.tokens import TOKEN_2022_PROGRAM
+from tests.programs.svm import Chain, compiled, move_coins, pay
 
 PROGRAM = COMPANION.id
 TREASURY = treasury_address(PROGRAM)
@@ -44,43 +38,11 @@ HOUR, DAY = 3600, 86_400
 BILL = 50_000
 
 
-def compiled(name):
-    """One of the programs in tests/programs/rust."""
-    return (Path(__file__).parent / "rust" / name / f"{name}.so").read_bytes()
-
-
-def pay(source, to, lamports):
-    return transfer({"from_pubkey": source, "to_pubkey": to, "lamports": lamports})
-
-
-def swapped(instruction, old, new):
-    """The instruction with another address, or another `AccountMeta`, wherever it had `old`."""
-
-    def replace(meta):
-        return new if isinstance(new, AccountMeta) else AccountMeta(new, meta.is_signer, meta.is_writable)
-
-    accounts = [replace(meta) if meta.pubkey == old else meta for meta in instruction.accounts]
-    assert accounts != instruction.accounts
-    return Instruction(instruction.program_id, instruction.data, accounts)
-
-
-class Refused(Exception):
-    def __init__(self, failure):
-        code = getattr(getattr(failure.err(), "err", None), "code", None)
-        name = refusals()[code].name if code in refusals() else failure.err()
-        super().__init__("\n".join([f"refused: {name}", *failure.meta().logs()]))
-
-
-def refused(name):
-    """Expects that error of our programs."""
-    return pytest.raises(Refused, match=rf"^refused: {name}\n")
-
-
-class World:
-    def __init__(self, *, initialize=True):
-        self.svm, self._keys, self._serial = pump_svm(), {}, itertools.count()
-        self.rent = self.svm.minimum_balance_for_rent_exemption
-        self.admin, self.keeper, self.launcher = map(self.wallet, ("admin", "keeper", "launcher"))
+class World(Chain):
+    def __init__(self, *, initialize: bool = True) -> None:
+        super().__init__()
+        self._serial = itertools.count()
+        self.admin, self.launcher = self.wallet("admin"), self.wallet("launcher")
         self.stranger, self.whale = self.wallet("stranger"), self.wallet("whale", 10**6 * SOL)
         self.agent, self.builder, self.payout = map(self.key, ("agent", "builder", "payout"))
         self.roles = Roles(self.admin, self.keeper, self.payout)
@@ -89,65 +51,12 @@ class World:
         if initialize:
             self.send(admin.initialize(PROGRAM, authority=self.admin, roles=self.roles, agent=self.agent))
 
-    def key(self, name):
-        """An address that `send` can sign for."""
-        keypair = local_key(name)
-        self._keys[keypair.pubkey()] = keypair
-        return keypair.pubkey()
-
-    def wallet(self, name, lamports=1000 * SOL):
-        self.svm.set_account(self.key(name), Account(lamports, b"", SYSTEM_PROGRAM))
-        return self.key(name)
-
     @property
-    def now(self):
-        return self.svm.get_clock().unix_timestamp
-
-    def wait(self, seconds):
-        clock = self.svm.get_clock()
-        clock.unix_timestamp += seconds
-        clock.slot += 1
-        self.svm.set_clock(clock)
-
-    def sign(self, instructions, payer=None, units=1_400_000):
-        """As the keeper sends them: with both compute-budget instructions, and no lookup table."""
-        payer = payer or self.keeper
-        signers = {payer} | {meta.pubkey for one in instructions for meta in one.accounts if meta.is_signer}
-        budget = [set_compute_unit_limit(units), set_compute_unit_price(0)]
-        self.svm.expire_blockhash()
-        keypairs = [self._keys[signer] for signer in signers]
-        return Transaction.new_signed_with_payer(
-            [*budget, *instructions], payer, keypairs, self.svm.latest_blockhash()
-        )
-
-    def send(self, *instructions, payer=None, units=1_400_000):
-        transaction = self.sign(instructions, payer, units)
-        assert len(bytes(transaction)) <= 1232
-        result = self.svm.send_transaction(transaction)
-        if isinstance(result, FailedTransactionMetadata):
-            raise Refused(result)
-        return result
-
-    def lamports(self, address):
-        return self.svm.get_balance(address) or 0
-
-    def data(self, address):
-        account = self.svm.get_account(address)
-        return account.data if account else b""
-
-    def coins(self, account):
-        return TokenAccount.from_bytes(self.data(account)).amount
-
-    def write(self, address, data):
-        account = self.svm.get_account(address)
-        self.svm.set_account(address, Account(account.lamports, data, account.owner))
-
-    @property
-    def config(self):
+    def config(self) -> Config:
         return Config.from_bytes(self.data(config_address(PROGRAM)))
 
-    def terms(self, binary, **changes):
-        usual = {
+    def terms(self, binary: bytes, **changes: Any) -> Terms:
+        usual: dict[str, Any] = {
             "binary_len": len(binary),
             "binary_hash": hashlib.sha256(binary).digest(),
             "source_hash": b"s" * 32,
@@ -162,7 +71,7 @@ class World:
         }
         return Terms(**usual | changes)
 
-    def approve(self, script=STARTER.id, binary=STARTER.binary, **changes):
+    def approve(self, script: Pubkey = STARTER.id, binary: bytes = STARTER.binary, **changes: Any) -> Pubkey:
         place_program(self.svm, script, binary)
         terms = self.terms(binary, **changes)
         self.send(
@@ -171,21 +80,21 @@ class World:
         )
         return script
 
-    def approve_trader(self, **changes):
+    def approve_trader(self, **changes: Any) -> Pubkey:
         return self.approve(TRADER, compiled("trader"), **{"state_bytes": 3} | changes)
 
-    def revoke(self, script, revoked=True):
+    def revoke(self, script: Pubkey, revoked: bool = True) -> None:
         self.send(admin.set_revoked(PROGRAM, admin=self.admin, script=script, revoked=revoked))
 
-    def replace_agent(self, name):
+    def replace_agent(self, name: str) -> None:
         self.send(admin.replace_agent(PROGRAM, admin=self.admin, agent=self.key(name)))
         self.agent = self.key(name)
 
-    def plan(self, script, **changes):
+    def plan(self, script: Pubkey, **changes: Any) -> "Coin":
         """A coin whose launch is still to be sent."""
         return Coin(self, self.key(f"mint {next(self._serial)}"), script, **changes)
 
-    def launch(self, script, seed=2 * SOL, **changes):
+    def launch(self, script: Pubkey, seed: int = 2 * SOL, **changes: Any) -> "Coin":
         coin = self.plan(script, **changes)
         for instructions in coin.plan:
             self.send(*instructions, payer=self.launcher, units=launch.LAUNCH_COMPUTE_UNITS)
@@ -194,10 +103,11 @@ class World:
 
 
 class Coin:
-    def __init__(self, world, mint, script, **changes):
+    def __init__(self, world: World, mint: Pubkey, script: Pubkey, **changes: Any) -> None:
         self.world, self.mint, self.script = world, mint, script
-        self.at, self.venue = coin_addresses(PROGRAM, mint), CURVE_SETTINGS
-        usual = {
+        self.at = coin_addresses(PROGRAM, mint)
+        self.venue: Global | GlobalConfig = CURVE_SETTINGS
+        usual: dict[str, Any] = {
             "payee": world.key("payee"),
             "pot_bps": 7000,
             "name": "Coin",
@@ -209,31 +119,31 @@ class Coin:
         )
 
     @property
-    def companion(self):
+    def companion(self) -> Companion:
         return Companion.from_bytes(self.world.data(self.at.companion))
 
     @property
-    def approval(self):
+    def approval(self) -> Approval:
         return Approval.from_bytes(self.world.data(approval_address(PROGRAM, self.script)))
 
     @property
-    def state(self):
+    def state(self) -> ScriptState:
         return ScriptState.from_bytes(self.world.data(self.at.state))
 
     @property
-    def balance(self):
+    def balance(self) -> Amounts:
         pot, wsol = map(self.world.lamports, (self.at.pot, self.at.pot_wsol))
         return self.companion.balance(
             pot_lamports=pot, wsol_lamports=wsol, coins=self.world.coins(self.at.pot_coin)
         )
 
     @property
-    def waiting(self):
+    def waiting(self) -> fees.Waiting:
         accounts = [self.world.svm.get_account(address) for address in fees.fee_addresses(PROGRAM, self.mint)]
         return fees.waiting(self.companion, accounts)
 
-    def decision(self, option=1, size=2, **changes):
-        usual = {
+    def decision(self, option: int = 1, size: int = 2, **changes: Any) -> Decide:
+        usual: dict[str, Any] = {
             "until": self.world.now + 60,
             "seq": self.state.tail.seq + 1,
             "confidence": 9000,
@@ -241,23 +151,30 @@ class Coin:
         }
         return Decide(option, size, record_hash=bytes(range(32)), **usual | changes)
 
-    def deciding(self, decision, agent=None):
+    def deciding(self, decision: Decide, agent: Pubkey | None = None) -> Instruction:
         return decision.instruction(
             PROGRAM, script=self.script, mint=self.mint, agent=agent or self.world.agent
         )
 
-    def decide(self, option=1, size=2, **changes):
+    def decide(self, option: int = 1, size: int = 2, **changes: Any) -> Decide:
         decision = self.decision(option, size, **changes)
         self.world.send(self.deciding(decision))
         return decision
 
-    def stepping(self, sender=None, holders=()):
+    def stepping(
+        self, sender: Pubkey | None = None, holders: Sequence[Pubkey] = (), trade: bool = True
+    ) -> Instruction:
         sender = sender or self.world.keeper
         return step(
-            PROGRAM, sender=sender, mint=self.mint, approval=self.approval, venue=self.venue, holders=holders
+            PROGRAM,
+            sender=sender,
+            mint=self.mint,
+            approval=self.approval,
+            venue=self.venue if trade else None,
+            holders=holders,
         )
 
-    def step(self, instruction=None):
+    def step(self, instruction: Instruction | None = None) -> Receipt | None:
         """Returns the receipt, or None if it held."""
         instruction = instruction or self.stepping()
         result = self.world.send(instruction, payer=instruction.accounts[0].pubkey, units=STEP_COMPUTE_UNITS)
@@ -266,17 +183,17 @@ class Coin:
         assert len(receipts) <= 1
         return next(iter(receipts), None)
 
-    def act(self, option=1, size=2, **changes):
+    def act(self, option: int = 1, size: int = 2, **changes: Any) -> Receipt | None:
         self.decide(option, size, **changes)
         return self.step()
 
-    def account_of(self, owner):
+    def account_of(self, owner: Pubkey) -> Pubkey:
         return tokens.ata(owner, self.mint, TOKEN_2022_PROGRAM)
 
-    def buy(self, lamports, user=None):
+    def buy(self, lamports: int, user: Pubkey | None = None) -> int:
         """Returns the coins that the user then has."""
         user = user or self.world.whale
-        where = curve if self.venue is CURVE_SETTINGS else swap
+        where: Any = curve if self.venue is CURVE_SETTINGS else swap
         trade = [
             where.spend(self.venue, self.mint, user, TOKEN_2022_PROGRAM, lamports=lamports, min_tokens=1)
         ]
@@ -285,13 +202,13 @@ class Coin:
         self.world.send(tokens.create_ata(user, user, self.mint, TOKEN_2022_PROGRAM), *trade)
         return self.world.coins(self.account_of(user))
 
-    def sell(self, coins, user=None):
+    def sell(self, coins: int, user: Pubkey | None = None) -> None:
         user = user or self.world.whale
-        where = curve if self.venue is CURVE_SETTINGS else swap
+        where: Any = curve if self.venue is CURVE_SETTINGS else swap
         trade = [where.sell(self.venue, self.mint, user, TOKEN_2022_PROGRAM, tokens=coins, min_lamports=0)]
         self.world.send(*(trade if where is curve else [*tokens.wrap(user, 0), *trade, tokens.unwrap(user)]))
 
-    def give_pot(self, coins):
+    def give_pot(self, coins: int) -> None:
         """From the whale, who must have bought them."""
         self.world.send(
             move_coins(
@@ -299,7 +216,7 @@ class Coin:
             )
         )
 
-    def complete(self):
+    def complete(self) -> None:
         whale, left = (
             self.world.whale,
             Curve.from_bytes(self.world.data(curve_address(self.mint))).real_tokens,
@@ -309,25 +226,15 @@ class Coin:
         )
         self.world.send(tokens.create_ata(whale, whale, self.mint, TOKEN_2022_PROGRAM), buy)
 
-    def migrate(self):
+    def migrate(self) -> None:
         self.world.send(curve.migrate(CURVE_SETTINGS, self.mint, self.world.whale, TOKEN_2022_PROGRAM))
         self.venue = POOL_SETTINGS
 
-    def graduate(self):
+    def graduate(self) -> None:
         self.complete()
         self.migrate()
 
-    def sweep(self):
+    def sweep(self) -> None:
         stranger = self.world.stranger
         sweep = fees.sweep(PROGRAM, self.companion, payer=stranger, graduated=self.waiting.graduated)
         self.world.send(*sweep, payer=stranger, units=fees.SWEEP_COMPUTE_UNITS)
-
-
-def move_coins(source, to, mint, owner, coins):
-    accounts = [
-        tokens.writable(source),
-        tokens.readonly(mint),
-        tokens.writable(to),
-        AccountMeta(owner, True, False),
-    ]
-    return Instruction(TOKEN_2022_PROGRAM, b"\x0c" + coins.to_bytes(8, "little") + b"\x06", accounts)

@@ -1,3 +1,5 @@
+use std::io;
+
 use anchor_lang::prelude::*;
 
 use crate::errors::ScriptError;
@@ -8,9 +10,9 @@ pub const MAX_LIFE_SECS: u64 = 600;
 /// So that one decision cannot use up every later `seq`.
 pub const MAX_SEQ_JUMP: u32 = 65_536;
 
-const DATA_BYTES: usize = 60;
-
-#[derive(AnchorSerialize, AnchorDeserialize)]
+/// Packed, so that it can be read where it lies. Its bytes are also its Borsh encoding.
+#[zero_copy]
+#[repr(C, packed)]
 pub struct Decision {
     pub option: u8,
     /// The size level, from 0.
@@ -24,6 +26,18 @@ pub struct Decision {
     pub record_hash: [u8; 32],
     /// Lamports.
     pub bill: u32,
+}
+
+impl AnchorSerialize for Decision {
+    fn serialize<W: io::Write>(&self, writer: &mut W) -> io::Result<()> {
+        writer.write_all(bytemuck::bytes_of(self))
+    }
+}
+
+impl AnchorDeserialize for Decision {
+    fn deserialize_reader<R: io::Read>(reader: &mut R) -> io::Result<Self> {
+        <[u8; size_of::<Self>()]>::deserialize_reader(reader).map(bytemuck::cast)
+    }
 }
 
 /// The rule, over bytes. It writes the tail and nothing else, or nothing at all.
@@ -97,6 +111,14 @@ struct RawAccount {
     data_len: usize,
 }
 
+/// The instruction's data, which follows the last account.
+#[repr(C)]
+struct RawCall {
+    len: usize,
+    discriminator: [u8; 8],
+    decision: Decision,
+}
+
 const UNIQUE: u8 = 0xFF;
 const UNIQUE_SIGNER: u16 = 0x01FF;
 
@@ -125,16 +147,13 @@ pub unsafe fn shortcut<const STATE_BYTES: usize>(input: *mut u8) -> bool {
     if *state.cast::<u8>() != UNIQUE || (*state).data_len != STATE_BYTES {
         return false;
     }
-    let length = state.byte_add(span(STATE_BYTES)).cast::<usize>();
-    if *length != DATA_BYTES {
+    let call = state.byte_add(span(STATE_BYTES)).cast::<RawCall>();
+    if (*call).len != DISCRIMINATOR.len() + size_of::<Decision>() || (*call).discriminator != DISCRIMINATOR {
         return false;
     }
-    let Some(mut arguments) = (*length.add(1).cast::<[u8; DATA_BYTES]>()).strip_prefix(&DISCRIMINATOR) else {
-        return false;
-    };
-    let (Ok(clock), Ok(decision)) = (Clock::get(), Decision::deserialize(&mut arguments)) else {
+    let Ok(clock) = Clock::get() else {
         return false;
     };
     let data = &mut *state.add(1).cast::<[u8; STATE_BYTES]>();
-    write(data, &(*agent).key, &(*mint).key, &decision, clock.unix_timestamp).is_ok()
+    write(data, &(*agent).key, &(*mint).key, &(*call).decision, clock.unix_timestamp).is_ok()
 }

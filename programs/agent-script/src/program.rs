@@ -26,10 +26,12 @@ macro_rules! script {
                 ctx: Context<'info, CompanionStep<'info>>,
                 terms: StepTerms,
             ) -> Result<()> {
-                let mut all = ctx.accounts.to_account_infos();
-                all.extend_from_slice(ctx.remaining_accounts);
                 let CompanionStep { pot, mint, state, pot_coin, pot_wsol, treasury, .. } = &*ctx.accounts;
-                let remaining = ctx.remaining_accounts;
+                let Some(choice) = SCRIPT.take_decision(pot, mint.key, state, &terms)? else {
+                    return Ok(());
+                };
+                let (mut all, remaining) = (ctx.accounts.to_account_infos(), ctx.remaining_accounts);
+                all.extend_from_slice(remaining);
                 let accounts = $crate::step::StepAccounts {
                     pot,
                     mint,
@@ -40,7 +42,7 @@ macro_rules! script {
                     all,
                     remaining,
                 };
-                SCRIPT.step(accounts, &terms)
+                SCRIPT.spend(choice, accounts, &terms)
             }
         }
 

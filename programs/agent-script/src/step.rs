@@ -57,11 +57,36 @@ pub struct Step<'a, 'info> {
 }
 
 impl Script {
-    /// The whole of `companion_step`: the header, the bill, the builder's action, the cleared decision.
-    pub fn step<'a, 'info>(&self, accounts: StepAccounts<'a, 'info>, terms: &StepTerms) -> Result<()> {
-        let Some(choice) = self.take_decision(&accounts, terms)? else {
-            return Ok(());
-        };
+    /// The first half of `companion_step`: keeps the header, and clears the decision if there is one to spend.
+    pub fn take_decision(
+        &self,
+        pot: &AccountInfo,
+        mint: &Pubkey,
+        state: &AccountInfo,
+        terms: &StepTerms,
+    ) -> Result<Option<Choice>> {
+        let is_mints = |address, seed| is_derived(address, &[seed, mint.as_ref()], &COMPANION_PROGRAM);
+        require!(pot.is_signer && is_mints(pot.key, POT_SEED), ScriptError::NotThePot);
+        // Another script is lent its own coin's pot, but that coin's state is not ours.
+        require!(*state.owner == self.id && is_mints(state.key, STATE_SEED), ScriptError::WrongState);
+        let mut data = state.try_borrow_mut_data()?;
+        let state = state::parts(&mut data)
+            .filter(|state| state.own.len() == self.state_bytes)
+            .ok_or(ScriptError::WrongStateSize)?;
+        if state.header.agent != terms.agent {
+            *state.discriminator = state::DISCRIMINATOR;
+            *state.header = Header::new(*mint, terms.agent);
+            *state.tail = Tail::default();
+        }
+        if !terms.spend {
+            return Ok(None);
+        }
+        state.tail.mark = 0;
+        Ok(Some(Choice { option: state.tail.option, size: state.tail.size }))
+    }
+
+    /// The second half: pays the bill, and hands the pot to the builder's function.
+    pub fn spend(&self, choice: Choice, accounts: StepAccounts, terms: &StepTerms) -> Result<()> {
         let (swap_accounts, holders) = accounts
             .remaining
             .split_at_checked(terms.swap_accounts.into())
@@ -83,35 +108,9 @@ impl Script {
         }
         (self.act)(&mut step, choice)
     }
-
-    fn take_decision(&self, accounts: &StepAccounts, terms: &StepTerms) -> Result<Option<Choice>> {
-        let mint = accounts.mint.key;
-        let is_mints =
-            |account: &AccountInfo, seed| is_derived(account.key, &[seed, mint.as_ref()], &COMPANION_PROGRAM);
-        require!(accounts.pot.is_signer && is_mints(accounts.pot, POT_SEED), ScriptError::NotThePot);
-        // Another script is lent its own coin's pot, but that coin's state is not ours.
-        require!(
-            *accounts.state.owner == self.id && is_mints(accounts.state, STATE_SEED),
-            ScriptError::WrongState
-        );
-        let mut data = accounts.state.try_borrow_mut_data()?;
-        let state = state::parts(&mut data)
-            .filter(|state| state.own.len() == self.state_bytes)
-            .ok_or(ScriptError::WrongStateSize)?;
-        if state.header.agent != terms.agent {
-            *state.discriminator = state::DISCRIMINATOR;
-            *state.header = Header::new(*mint, terms.agent);
-            *state.tail = Tail::default();
-        }
-        if !terms.spend {
-            return Ok(None);
-        }
-        state.tail.mark = 0;
-        Ok(Some(Choice { option: state.tail.option, size: state.tail.size }))
-    }
 }
 
-impl<'a, 'info> Step<'a, 'info> {
+impl Step<'_, '_> {
     /// What the pot holds now.
     pub fn balance(&self) -> Amounts {
         let lamports = self.accounts.pot.lamports() + self.accounts.pot_wsol.lamports();

@@ -10,6 +10,8 @@ use crate::step::Step;
 use crate::token;
 
 const TRADE_ACCOUNTS: usize = 17;
+/// A trade worth less is skipped. pump.fun would refuse one that rounds to nothing, and fail the step.
+const DUST_LAMPORTS: u64 = 1_000;
 
 /// One of the two programs' trades. Accounts are given by their place among the 17.
 struct Venue {
@@ -50,6 +52,8 @@ const POOL_SOL_VAULT: usize = 8;
 pub(crate) struct Market {
     venue: &'static Venue,
     room: Amounts,
+    /// The coins that [`DUST_LAMPORTS`] would buy.
+    dust_coins: u64,
 }
 
 impl Step<'_, '_> {
@@ -66,7 +70,7 @@ impl Step<'_, '_> {
     /// Spends up to `lamports`, fees included, and returns the coins bought. It needs `swapAccounts`.
     pub fn buy(&mut self, lamports: u64) -> Result<u64> {
         let lamports = lamports.min(self.max_buy()?);
-        if lamports == 0 {
+        if lamports < DUST_LAMPORTS {
             return Ok(0);
         }
         let market = self.market()?;
@@ -85,7 +89,7 @@ impl Step<'_, '_> {
     /// Sells up to `coins`, and returns the lamports that they fetched. It needs `swapAccounts`.
     pub fn sell(&mut self, coins: u64) -> Result<u64> {
         let coins = coins.min(self.max_sell()?);
-        if coins == 0 {
+        if coins <= self.market()?.dust_coins {
             return Ok(0);
         }
         let market = self.market()?;
@@ -148,7 +152,8 @@ impl Step<'_, '_> {
         let for_the_pot =
             venue.user.map(|at| given[at].key) == [pot.pot.key, pot.pot_coin.key, pot.pot_wsol.key];
         // A migrated curve has no reserves. Taking it would let a stranger spend a decision on nothing.
+        let dust_coins = coin.checked_div(sol / DUST_LAMPORTS)?;
         let room = Amounts { sol: share(sol, venue.depth_bps), coin: share(coin, venue.depth_bps) };
-        (for_the_pot && sol > 0 && coin > 0).then_some(Market { venue, room })
+        for_the_pot.then_some(Market { venue, room, dust_coins })
     }
 }

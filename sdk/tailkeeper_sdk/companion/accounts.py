@@ -19,7 +19,7 @@ _CONFIG = Record("account:Config", "32s32s32s64xI", version=1)
 _AGENT_KEY = struct.Struct("<32sQ")
 _TREASURY = Record("account:Treasury", "23xQ", version=1)
 _APPROVAL = Record("account:Approval", f"32s{TERMS_FIELDS}q?q32x", version=1)
-_COMPANION = Record("account:Companion", f"??3xH{'32s' * 5}160xQqq6Q{2 * BUCKETS}QI60x", version=1)
+_COMPANION = Record("account:Companion", f"??3xH{'32s' * 5}160xQqq8Q{2 * BUCKETS}QI60x", version=1)
 
 # For `getProgramAccounts`: an account's first eight bytes.
 APPROVAL_TAG = _APPROVAL.tag
@@ -122,17 +122,19 @@ class Companion(Struct, frozen=True, kw_only=True):
     last_spent_at: int | None
     last_seq: int  # the last that was spent under `agent`, or 0
     receipts: int
-    pot_rent: int  # lamports, like the next three
+    pot_rent: int  # lamports, like the next five
     wsol_rent: int
     payee_owed: int
     builder_owed: int
+    fees_to_pot: int  # all the creator fees that it has been paid
+    fees_to_payee: int
     spending: Spending
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         opened, retired, pot_bps, mint, script, launcher, payee, agent, *rest = _COMPANION.unpack(data)
         slot, launched_at, spent_at, receipts, pot_rent, wsol_rent, payee_owed, builder_owed, *rest = rest
-        hour, *spent, last_seq = rest
+        fees_to_pot, fees_to_payee, hour, *spent, last_seq = rest
         return cls(
             mint=Pubkey(mint),
             script=Pubkey(script),
@@ -150,6 +152,8 @@ class Companion(Struct, frozen=True, kw_only=True):
             wsol_rent=wsol_rent,
             payee_owed=payee_owed,
             builder_owed=builder_owed,
+            fees_to_pot=fees_to_pot,
+            fees_to_payee=fees_to_payee,
             spending=Spending(hour, tuple(map(Amounts, spent[:BUCKETS], spent[BUCKETS:]))),
         )
 

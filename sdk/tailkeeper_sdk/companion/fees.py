@@ -18,7 +18,7 @@ from tailkeeper_sdk.companion.addresses import (
 from tailkeeper_sdk.pump import curve, swap
 from tailkeeper_sdk.pump.accounts import Curve, Pool
 from tailkeeper_sdk.pump.addresses import curve_address, curve_creator_vault, pool_address, pool_creator_vault
-from tailkeeper_sdk.tokens import TOKEN_PROGRAM, TokenAccount, readonly, writable, wsol_ata
+from tailkeeper_sdk.tokens import TOKEN_PROGRAM, WSOL, TokenAccount, create_ata, readonly, writable, wsol_ata
 
 SWEEP_COMPUTE_UNITS = 300_000
 
@@ -60,17 +60,20 @@ def waiting(companion: Companion, accounts: Sequence[Account | None]) -> Waiting
     total += creator_wsol.lamports if creator_wsol and creator_wsol.data else 0
     if not (in_pool and in_pool.data):
         return Waiting(total, graduated=False)
-    wrapped = Pool.from_bytes(in_pool.data).unswept_creator_fee
-    wrapped += TokenAccount.from_bytes(pool_vault.data).amount if pool_vault and pool_vault.data else 0
-    # PumpSwap unwraps nothing under a token account's rent.
-    return Waiting(total + (wrapped if wrapped >= companion.wsol_rent else 0), graduated=True)
+    total += Pool.from_bytes(in_pool.data).unswept_creator_fee
+    total += TokenAccount.from_bytes(pool_vault.data).amount if pool_vault and pool_vault.data else 0
+    return Waiting(total, graduated=True)
 
 
 def sweep(program: Pubkey, companion: Companion, *, payer: Pubkey, graduated: bool) -> list[Instruction]:
     """One transaction, which anyone may send. The first payer pays the rent of pump.fun's vaults."""
     mint = companion.mint
     creator = coin_addresses(program, mint).creator
-    from_pool = [swap.sweep_creator_fee(mint, creator, payer), swap.move_creator_fee(creator)]
+    from_pool = [
+        create_ata(payer, pool_creator_vault(creator), WSOL, TOKEN_PROGRAM),  # a sweep of nothing makes none
+        swap.sweep_creator_fee(mint, creator, payer),
+        swap.move_creator_fee(creator),
+    ]
     return [
         curve.sweep_creator_fee(mint, creator, payer),
         *(from_pool if graduated else ()),

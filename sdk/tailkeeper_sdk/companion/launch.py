@@ -63,22 +63,38 @@ def plan_launch(
     uri: str,
     first_buy: FirstBuy | None = None,
 ) -> LaunchPlan:
-    create = [curve.create(mint, launcher, coin_addresses(program, mint).creator, name, symbol, uri)]
-    if first_buy:
-        excess = len(f"{name}{symbol}{uri}".encode()) - MAX_TEXT_BYTES_WITH_BUY
-        if excess > 0:
-            raise BadInput(
-                f"with a first buy, the name, symbol and URI must be {excess} bytes shorter in all"
-            )
-        # Nothing can trade between the two instructions, so the price is known.
-        settings, lamports = first_buy
-        buy = curve.spend(settings, mint, launcher, TOKEN_2022_PROGRAM, lamports=lamports, min_tokens=1)
-        create += [create_ata(launcher, launcher, mint, TOKEN_2022_PROGRAM), buy]
+    creator = coin_addresses(program, mint).creator
+    create = create_coin(
+        launcher=launcher, mint=mint, creator=creator, name=name, symbol=symbol, uri=uri, first_buy=first_buy
+    )
     return LaunchPlan(
         [launch(program, launcher=launcher, mint=mint, script=script, payee=payee, pot_bps=pot_bps)],
         create,
         [open_companion(program, payer=launcher, mint=mint, script=script)],
     )
+
+
+def create_coin(
+    *,
+    launcher: Pubkey,
+    mint: Pubkey,
+    creator: Pubkey,
+    name: str,
+    symbol: str,
+    uri: str,
+    first_buy: FirstBuy | None,
+) -> list[Instruction]:
+    """The whole launch of a coin with no companion, and the second transaction of one with."""
+    create = curve.create(mint, launcher, creator, name, symbol, uri)
+    if not first_buy:
+        return [create]
+    excess = len(f"{name}{symbol}{uri}".encode()) - MAX_TEXT_BYTES_WITH_BUY
+    if excess > 0:
+        raise BadInput(f"with a first buy, the name, symbol and URI must be {excess} bytes shorter in all")
+    # Nothing can trade between these instructions, so the price is known.
+    settings, lamports = first_buy
+    buy = curve.spend(settings, mint, launcher, TOKEN_2022_PROGRAM, lamports=lamports, min_tokens=1)
+    return [create, create_ata(launcher, launcher, mint, TOKEN_2022_PROGRAM), buy]
 
 
 def launch(

@@ -20,7 +20,7 @@ from tailkeeper_sdk.pump import curve, swap
 from tailkeeper_sdk.pump.accounts import Global, GlobalConfig
 from tailkeeper_sdk.tokens import ATA_PROGRAM, TOKEN_2022_PROGRAM, TOKEN_PROGRAM, WSOL, readonly, writable
 
-STEP_COMPUTE_UNITS = 250_000
+STEP_COMPUTE_UNITS = 200_000
 """Enough for a step that unwraps, trades and burns, whatever the addresses."""
 HOLD_COMPUTE_UNITS = 40_000
 

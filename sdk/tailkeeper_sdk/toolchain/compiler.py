@@ -14,8 +14,8 @@ from tailkeeper_sdk.bundled import WORKSPACE
 from tailkeeper_sdk.errors import BadInput, TailkeeperError
 from tailkeeper_sdk.toolchain import install
 
-_HERE = Path(__file__).parent
-_TARGET = "bpfel-solana"
+HERE = Path(__file__).parent
+TARGET = "bpfel-solana"
 _SOFT_MATHS = "multi3 adddf3 subdf3 muldf3 divdf3 floatundidf fixunsdfdi gedf2 gtdf2 eqdf2 nedf2"
 _LLVM_ARGUMENTS = [
     "-bpf-stack-size=4096",
@@ -23,7 +23,7 @@ _LLVM_ARGUMENTS = [
     "--expand-div-rem-bits=64",  # 128-bit division inline, for the reason given in builtins.ll
     *(f"--disable-{lacking}" for lacking in ("gotox", "gotol", "ldsx", "movsx", "bswap", "sdiv-smod")),
 ]
-_FLAGS = [
+FLAGS = [
     # The target borrows zkvm's std, which needs no operating system. xtensa only gives std an alignment.
     '--cfg=target_os="solana"',
     '--cfg=target_arch="xtensa"',
@@ -36,12 +36,12 @@ _FLAGS = [
     "-Ctarget-feature=+allows-misaligned-mem-access",
     "-Clink-arg=--arch=v3",
     "-Clink-arg=-O2",  # LLVM 23 has no level for size. It follows the mark on each function instead.
-    f"-Clink-arg={_HERE / 'builtins.ll'}",
+    f"-Clink-arg={HERE / 'builtins.ll'}",
     "-Clink-arg=--export=" + ",".join(f"__{name}" for name in _SOFT_MATHS.split()),
     *(f"-Clink-arg=--llvm-args={argument}" for argument in _LLVM_ARGUMENTS),
 ]
 # Given for every crate, about a flag of ours.
-_FLAG_WARNING = re.compile(r"warning: unstable feature specified for `-Ctarget-feature`.*?\n\n", re.DOTALL)
+FLAG_WARNING = re.compile(r"warning: unstable feature specified for `-Ctarget-feature`.*?\n\n", re.DOTALL)
 
 
 class BuildFailed(TailkeeperError):
@@ -61,11 +61,11 @@ def build(crate: Path, *, script_id: Pubkey | None = None, companion_id: Pubkey 
     environment |= {key: str(value) for key, value in ids.items() if value}
     stage = install.home() / "workspace"
     with FileLock(install.home() / "workspace.lock"):
-        _lay_out(stage, crate, name)
+        lay_out(stage, crate, name)
         _cargo(["fetch"], stage, environment)
-        environment["CARGO_ENCODED_RUSTFLAGS"] = "\x1f".join(_FLAGS + _path_flags())
-        target = [f"--target={_HERE / _TARGET}.json", "-Zjson-target-spec", "-Zbuild-std=std,panic_abort"]
-        binary = stage / "target" / _TARGET / "release" / f"lib{name.replace('-', '_')}.so"
+        environment["CARGO_ENCODED_RUSTFLAGS"] = "\x1f".join(FLAGS + _path_flags())
+        target = [f"--target={HERE / TARGET}.json", "-Zjson-target-spec", "-Zbuild-std=std,panic_abort"]
+        binary = stage / "target" / TARGET / "release" / f"lib{name.replace('-', '_')}.so"
         binary.unlink(missing_ok=True)
         _cargo(["build", "--release", f"--package={name}", *target], stage, environment)
         if not binary.exists():
@@ -76,9 +76,10 @@ def build(crate: Path, *, script_id: Pubkey | None = None, companion_id: Pubkey 
 def _package_name(crate: Path) -> str:
     manifest = crate / "Cargo.toml"
     try:
-        name = tomllib.loads(manifest.read_text("utf-8-sig")).get("package", {}).get("name")
+        package = tomllib.loads(manifest.read_text("utf-8-sig")).get("package")
     except (OSError, ValueError) as error:
         raise BadInput(f"cannot read {manifest}: {error}") from None
+    name = package.get("name") if isinstance(package, dict) else None
     if not isinstance(name, str) or not re.fullmatch(r"[\w-]+", name) or name == "agent-script":
         raise BadInput(f"{manifest} needs a package name of its own, in letters, digits, - and _")
     if not (crate / "src").is_dir():
@@ -103,7 +104,7 @@ def _path_flags() -> list[str]:
     return [f"--remap-path-prefix={install.rust()}=", *registries]
 
 
-def _lay_out(stage: Path, crate: Path, name: str) -> None:
+def lay_out(stage: Path, crate: Path, name: str) -> None:
     crates = {"agent-script": WORKSPACE / "programs" / "agent-script", name: crate}
     manifest = re.sub(
         rb"(?m)^members = .*", b'members = ["programs/*"]', (WORKSPACE / "Cargo.toml").read_bytes()
@@ -128,4 +129,4 @@ def _cargo(arguments: list[str], folder: Path, environment: dict[str, str]) -> N
     command = ["cargo", "--quiet", *arguments]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
     if done.returncode:
-        raise BuildFailed(_FLAG_WARNING.sub("", done.stderr).strip())
+        raise BuildFailed(FLAG_WARNING.sub("", done.stderr).strip())

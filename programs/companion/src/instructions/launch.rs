@@ -47,6 +47,6 @@ impl Launch<'_> {
         companion.pot_wsol = associated(&companion.pot, &WSOL, &TOKEN_PROGRAM);
         companion.launched_at = Clock::get()?.unix_timestamp;
         companion.last_spent_at = companion.launched_at;
-        Ok(())
+        companion.note_rent()
     }
 }

@@ -53,8 +53,7 @@ impl Open<'_> {
             let mut companion = self.step.companion.load_mut()?;
             companion.opened = 1;
             companion.opened_slot = Clock::get()?.slot;
-            companion.pot_rent = lamports::rent(0)?;
-            companion.wsol_rent = lamports::rent(self.step.pot_wsol.data_len())?;
+            companion.note_rent()?;
         }
         self.step.step(&[], 0)
     }

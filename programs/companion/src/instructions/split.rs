@@ -44,8 +44,12 @@ impl Split<'_> {
 
         let fees = self.creator.lamports().saturating_sub(lamports::rent(0)? + companion.payee_owed);
         let pots_share = if retired { 0 } else { share(fees, companion.pot_bps) };
-        companion.payee_owed += fees - lamports::pay(&self.creator, &creator, &self.pot, pots_share)?;
-        companion.payee_owed -= lamports::pay(&self.creator, &creator, &self.payee, companion.payee_owed)?;
+        let to_pot = lamports::pay(&self.creator, &creator, &self.pot, pots_share)?;
+        let due = companion.payee_owed + fees - to_pot;
+        let to_payee = lamports::pay(&self.creator, &creator, &self.payee, due)?;
+        companion.payee_owed = due - to_payee;
+        companion.fees_to_pot = companion.fees_to_pot.saturating_add(to_pot);
+        companion.fees_to_payee = companion.fees_to_payee.saturating_add(to_payee);
         if retired {
             lamports::pay(&self.pot, &companion.pot_signer(), &self.payee, self.pot.lamports())?;
         }

@@ -101,6 +101,8 @@ impl<'info> Step<'info> {
             require!(tail.seq > companion.last_seq, CompanionError::AlreadySpent);
             self.validate_spending(&roles.keeper, remaining.len(), swap_accounts.into())?;
         }
+        // A hold has no use for them, and each one costs.
+        let (remaining, swap_accounts) = if spend { (remaining, swap_accounts) } else { (&[][..], 0) };
 
         let before = self.read_pot(companion)?;
         let (balance, spent) = (before.balance, companion.spending.roll_to(now));

@@ -1,7 +1,9 @@
 use agent_script::addresses::POT_SEED;
+use agent_script::token::TokenAccount;
 use anchor_lang::prelude::*;
 
 use super::{Spending, CREATOR_SEED};
+use crate::lamports;
 
 /// One coin's companion, at `["companion", mint]`.
 #[account(zero_copy)]
@@ -36,7 +38,7 @@ pub struct Companion {
     pub last_spent_at: i64,
     /// How many receipts there are, which is also the last one's number.
     pub receipts: u64,
-    /// Lamports of the pot's own account that are rent, at the rate when it was opened.
+    /// Lamports of the pot's own account that are rent, at the rate of `launch` and then of `open`.
     pub pot_rent: u64,
     /// The same for its wrapped SOL account.
     pub wsol_rent: u64,
@@ -44,15 +46,25 @@ pub struct Companion {
     pub payee_owed: u64,
     /// Lamports in the treasury that are the builder's.
     pub builder_owed: u64,
+    /// Lamports of creator fees that `split` has paid to the pot, in all.
+    pub fees_to_pot: u64,
+    /// The same for the payee.
+    pub fees_to_payee: u64,
     pub spending: Spending,
     /// The last `seq` that was spent under `agent`; 0 if none was.
     pub last_seq: u32,
     pub reserved: [u8; 60],
 }
 
-const _: () = assert!(size_of::<Companion>() == 864);
+const _: () = assert!(size_of::<Companion>() == 880);
 
 impl Companion {
+    pub fn note_rent(&mut self) -> Result<()> {
+        self.pot_rent = lamports::rent(0)?;
+        self.wsol_rent = lamports::rent(size_of::<TokenAccount>())?;
+        Ok(())
+    }
+
     pub fn pot_signer(&self) -> Signature {
         Signature { seed: POT_SEED, mint: self.mint, bump: [self.pot_bump] }
     }

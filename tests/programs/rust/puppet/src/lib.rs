@@ -1,15 +1,16 @@
-//! A hostile script. Whenever its last account is a plan, which a test writes, it does just what the plan says.
-//! Otherwise it is honest, and has no options.
+//! A hostile script. A test writes a plan into its own bytes of state, and each step does just what that says.
+//! With no plan it is honest, and has no options.
 
 use agent_script::caps::Caps;
 use agent_script::decide::{self, Decision};
 use agent_script::interface::StepTerms;
+use agent_script::state;
 use agent_script::step::{Script, StepAccounts};
 use anchor_lang::prelude::*;
 use anchor_lang::solana_program::instruction::Instruction;
 use anchor_lang::solana_program::program::invoke;
 
-const PLAN: &[u8] = b"a plan:";
+const PLAN_BYTES: usize = 1024;
 
 /// Accounts are given by their index among the step's.
 #[derive(AnchorDeserialize)]
@@ -27,10 +28,6 @@ fn run<'a>(
     data: &[u8],
 ) -> std::result::Result<(), ProgramError> {
     let (discriminator, mut arguments) = data.split_at(8);
-    if let Some(plan) = accounts.last().filter(|last| last.data.borrow().starts_with(PLAN)) {
-        let moves = Vec::<Move>::deserialize(&mut &plan.data.borrow()[PLAN.len()..])?;
-        return moves.into_iter().try_for_each(|one| make(one, accounts));
-    }
     if discriminator == decide::DISCRIMINATOR {
         let decision = Decision::deserialize(&mut arguments)?;
         return Ok(decide::handle(&Signer::try_from(&accounts[0])?, &accounts[1], &accounts[2], &decision)?);
@@ -38,11 +35,19 @@ fn run<'a>(
     let [pot, mint, state, pot_coin, pot_wsol, treasury, _, _, _, _, _, remaining @ ..] = accounts else {
         return Err(ProgramError::NotEnoughAccountKeys);
     };
+    let plan = state::parts(&mut state.data.borrow_mut()).map_or(vec![], |state| state.own.to_vec());
+    if let Some(moves) = Option::<Vec<Move>>::deserialize(&mut &plan[..])? {
+        return moves.into_iter().try_for_each(|one| make(one, accounts));
+    }
     let caps = Caps { step_bps: 10_000, day_bps: 10_000 };
-    let honest = Script { id: *id, caps, state_bytes: 0, act: |_, _| Ok(()) };
+    let honest = Script { id: *id, caps, state_bytes: PLAN_BYTES, act: |_, _| Ok(()) };
+    let terms = StepTerms::deserialize(&mut arguments)?;
+    let Some(choice) = honest.take_decision(pot, mint.key, state, &terms)? else {
+        return Ok(());
+    };
     let accounts =
         StepAccounts { pot, mint, state, pot_coin, pot_wsol, treasury, all: accounts.to_vec(), remaining };
-    Ok(honest.step(accounts, &StepTerms::deserialize(&mut arguments)?)?)
+    Ok(honest.spend(choice, accounts, &terms)?)
 }
 
 fn make(one: Move, all: &[AccountInfo]) -> std::result::Result<(), ProgramError> {
