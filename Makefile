@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint programs pins
+.PHONY: demo test lint programs settings samples test-validator pins
 
 demo: $(READY) ## The whole product on a local chain. Pass flags as ARGS="--speed 5".
 	@exec $(BIN)/tailkeeper demo $(ARGS)
@@ -18,6 +18,15 @@ lint: $(READY)
 
 programs: $(READY) ## Rebuild the committed binaries and IDLs. ARGS=--check compares; ARGS=--lint runs clippy and rustfmt.
 	$(BIN)/python scripts/programs.py $(ARGS)
+
+settings: $(READY) ## Write docs/settings.md from the settings classes.
+	$(BIN)/python scripts/settings_page.py > docs/settings.md
+
+samples: $(READY) ## Store this version's database, keystore, tape, log and backup, for later ones to open.
+	$(BIN)/python -m tests.operations.samples
+
+test-validator: $(READY) ## Against Agave's solana-test-validator: see docs/operators.md.
+	$(BIN)/pytest tests/validator $(ARGS)
 
 pins: $(READY) ## Pin what is installed.
 	$(BIN)/pip freeze --exclude-editable > constraints.txt

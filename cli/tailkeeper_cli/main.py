@@ -7,10 +7,11 @@ import sys
 import typer
 
 from tailkeeper_cli import commands
+from tailkeeper_cli.settings.commands import Configured
 from tailkeeper_sdk.errors import TailkeeperError
 
 # Tracebacks must not print local variables, which may hold keys.
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(cls=Configured, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
 @app.callback()

@@ -9,10 +9,18 @@ from typing import Any
 
 import uvloop
 
+from tailkeeper.operations.logs import Lines, Masker
+from tailkeeper.operations.settings import OperatorSettings
+from tailkeeper_cli import settings
+
 
 def start_logging() -> None:
     """Libraries log only warnings, because their lesser lines show URLs, which may carry keys."""
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    handler = logging.StreamHandler()
+    as_json = OperatorSettings.load().log_format == "json"
+    handler.setFormatter(Lines(Masker(settings.secrets()), as_json=as_json))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    logging.captureWarnings(capture=True)
     for package in ("tailkeeper", "tailkeeper_api", "tailkeeper_cli", "tailkeeper_sdk"):
         logging.getLogger(package).setLevel(logging.INFO)
 

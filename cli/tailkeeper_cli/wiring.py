@@ -24,6 +24,10 @@ from tailkeeper.market.market import Market
 from tailkeeper.market.settings import MarketSettings
 from tailkeeper.models.service import Models
 from tailkeeper.models.settings import ModelSettings
+from tailkeeper.operations import retention
+from tailkeeper.operations.archive import Archive
+from tailkeeper.operations.folder import Folder
+from tailkeeper.operations.settings import OperatorSettings
 from tailkeeper.store.database import Database
 from tailkeeper_sdk.clock import Clock
 from tailkeeper_sdk.rpc import Rpc
@@ -44,6 +48,7 @@ class Setup:
     companions: CompanionSettings = field(default_factory=CompanionSettings.load)
     models: ModelSettings = field(default_factory=ModelSettings.load)
     keystore: KeystoreSettings = field(default_factory=KeystoreSettings.load)
+    operator: OperatorSettings = field(default_factory=OperatorSettings.load)
 
 
 @asynccontextmanager
@@ -51,7 +56,7 @@ async def running_keeper(setup: Setup, rpc: Rpc, clock: Clock) -> AsyncIterator[
     cluster = await rpc.genesis_hash()
     mainnet, sender = cluster == MAINNET_GENESIS, setup.chain.sender(rpc)
     async with AsyncExitStack() as stack:
-        database = stack.enter_context(Database.open(setup.data / "keeper.db"))
+        database = stack.enter_context(Database.open(Folder(setup.data).database))
         keystore = Keystore.open(setup.data, setup.keystore, mainnet=mainnet)
         models = await stack.enter_async_context(Models(setup.models, database))
         loops = await stack.enter_async_context(Loops(clock))
@@ -83,6 +88,8 @@ async def running_keeper(setup: Setup, rpc: Rpc, clock: Clock) -> AsyncIterator[
         )
         await desks.start(loops)
         await companions.start()
+        archive = Archive(database, Folder(setup.data).archive)
+        retention.start(loops, clock, database, archive, setup.operator, setup.desks.record_days)
         yield Keeper(
             database,
             clock,
@@ -91,6 +98,7 @@ async def running_keeper(setup: Setup, rpc: Rpc, clock: Clock) -> AsyncIterator[
             loops,
             setup.program,
             keystore,
+            archive,
             market,
             desks,
             companions,

@@ -3,7 +3,12 @@
 import logging
 from enum import StrEnum
 
+from prometheus_client import Counter
+
+from tailkeeper.metrics import REGISTRY
+
 log = logging.getLogger(__name__)
+_RAISED = Counter("tailkeeper_alerts", "Alerts raised, repeats included", ["kind"], registry=REGISTRY)
 
 
 class Alert(StrEnum):
@@ -19,4 +24,5 @@ class Alert(StrEnum):
 
 def alert(kind: Alert, subject: str, text: str) -> None:
     """Returns at once, in any thread. Repeats of one `kind` for one `subject` are posted once an hour."""
+    _RAISED.labels(kind).inc()
     log.error("%s: %s", subject, text, extra={"alert": kind, "subject": subject})

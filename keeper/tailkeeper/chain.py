@@ -7,6 +7,7 @@ from tailkeeper.metrics import REGISTRY
 from tailkeeper.settings import Settings
 from tailkeeper_sdk.pump.addresses import PUMP_PROGRAM
 from tailkeeper_sdk.rpc import HttpTransport, Rpc, Sender
+from tailkeeper_sdk.rpc.client import MAINNET_GENESIS
 from tailkeeper_sdk.rpc.failover import Failover
 
 _REQUESTS = Counter(
@@ -14,6 +15,10 @@ _REQUESTS = Counter(
 )
 # With another endpoint to turn to, a silent one is given up sooner.
 _DEADLINE_ALONE_S, _DEADLINE_S = 30, 10
+
+
+def cluster_name(genesis: str) -> str:
+    return "mainnet" if genesis == MAINNET_GENESIS else f"the test network {genesis[:8]}"
 
 
 def require_url(url: SecretStr, scheme: str) -> SecretStr:

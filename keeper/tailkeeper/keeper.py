@@ -11,6 +11,7 @@ from tailkeeper.desks.service import Desks
 from tailkeeper.keystore import Keystore
 from tailkeeper.loops import Loops
 from tailkeeper.market.market import Market
+from tailkeeper.operations.archive import Archive
 from tailkeeper.store import coins
 from tailkeeper.store.database import Database
 from tailkeeper_sdk.clock import Clock
@@ -28,6 +29,8 @@ class Keeper:
     program: Pubkey
     """The companion program."""
     keystore: Keystore
+    archive: Archive
+    """Decision logs are read through it, since their old records are in files."""
     market: Market
     desks: Desks
     companions: Companions

@@ -45,7 +45,9 @@ class Settings(BaseSettings):
     def load(cls, **overrides: Any) -> Self:
         """`overrides`, then the environment, then the file. An error names a setting, never its value."""
         found = given()
-        values = {name: found[variable(name)] for name in cls.model_fields if variable(name) in found}
+        values: dict[str, Any] = {
+            name: found[variable(name)] for name in cls.model_fields if variable(name) in found
+        }
         try:
             return cls(**values | overrides)
         except ValidationError as error:

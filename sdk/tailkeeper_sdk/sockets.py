@@ -1,6 +1,7 @@
 """A websocket that stays connected: it notices silence, and reconnects with back-off."""
 
 import asyncio
+import itertools
 import logging
 import random
 from collections.abc import Awaitable, Callable
@@ -27,16 +28,18 @@ async def stay_connected(
 ) -> NoReturn:
     """Runs until cancelled. Logs say `name`, never the URL, which may carry a key.
 
+    `url` may be several, with spaces between them: each new connection tries the next.
     `on_open` subscribes; `on_gap` says that frames are being lost from now until the next `on_open`.
     No frame for `silence_s` is a gap. Pass None where silence is normal: pings still find a dead peer.
     """
     shortest, longest = backoff_s
     pause = shortest
     now = asyncio.get_running_loop().time
+    addresses = itertools.cycle(url.split() or [url])
     while True:
-        began = now()
+        began, address = now(), next(addresses)
         try:
-            async with connect(url, max_size=MAX_FRAME_BYTES, compression=None, close_timeout=1) as socket:
+            async with connect(address, max_size=MAX_FRAME_BYTES, compression=None, close_timeout=1) as socket:
                 try:
                     await on_open(socket)
                     await _read(socket, on_frame, silence_s)

@@ -6,7 +6,6 @@ from msgspec import Struct
 from starlette.requests import Request
 from starlette.responses import Response
 
-from tailkeeper.store import decisions
 from tailkeeper_api.pages._charts import Mark, PriceChart, price_chart
 from tailkeeper_api.pages._render import HTML, live, render
 from tailkeeper_api.routes.agents import agent_view
@@ -33,8 +32,8 @@ class Shown(Struct):
 @live
 async def coin_page(site: Site, request: Request, coin: Coin, query: Shown) -> Response:
     desk, agent = await desk_view(site, coin), await agent_view(site, coin)
-    log = await site.keeper.database.read(
-        decisions.newest, coin.mint, status=query.status, cursor=query.cursor, limit=_DECISIONS_SHOWN
+    log = await site.keeper.archive.newest(
+        coin.mint, status=query.status, cursor=query.cursor, limit=_DECISIONS_SHOWN
     )
     entries = {entry.record.index: entry for entry in (*log.items, *(agent.journal if agent else ()))}
     return render(
@@ -45,20 +44,19 @@ async def coin_page(site: Site, request: Request, coin: Coin, query: Shown) -> R
         agent=agent,
         log=log,
         shown=query,
-        chart=_chart(site, coin, desk.calls if desk else [], list(entries.values())),
+        chart=await _chart(site, coin, desk.calls if desk else [], list(entries.values())),
         rpc_url=site.demo.rpc_url if site.demo else "YOUR_RPC_URL",
     )
 
 
-def _chart(site: Site, coin: Coin, calls: Sequence[Call], entries: Sequence[Entry]) -> PriceChart | None:
+async def _chart(site: Site, coin: Coin, calls: Sequence[Call], entries: Sequence[Entry]) -> PriceChart | None:
     companions, now = site.keeper.companions, site.keeper.clock.now()
-    prices: list[tuple[float, int]] = [
-        (candle.start, candle.open) for candle in companions.candles(coin.mint)
-    ]
+    points = await site.keeper.database.read(prices.history, coin.mint)
+    points += [(candle.start, candle.open) for candle in companions.candles(coin.mint)]
     if price := companions.price(coin.mint):
-        prices.append((now, price))
-    points = [(at, price * _MILLIONS_IN_SUPPLY) for at, price in prices]
-    return price_chart(points, _marks(calls, entries), now)
+        points.append((now, price))
+    caps = [(at, price * _MILLIONS_IN_SUPPLY) for at, price in points]
+    return price_chart(caps, _marks(calls, entries), now)
 
 
 def _marks(calls: Sequence[Call], entries: Sequence[Entry]) -> Iterator[Mark]:

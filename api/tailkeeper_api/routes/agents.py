@@ -42,20 +42,18 @@ async def agent(site: Site, coin: Coin) -> AgentView:
 @router.get("/tokens/{mint}/decisions")
 async def decision_page(site: Site, coin: Coin, query: WhichDecisions) -> Page[Entry]:
     """The decision log, newest first, holds included. `status` keeps only actions that ended that way."""
-    read = site.keeper.database.read
-    return await read(
-        decisions.newest, coin.mint, status=query.status, cursor=query.cursor, limit=query.limit
+    return await site.keeper.archive.newest(
+        coin.mint, status=query.status, cursor=query.cursor, limit=query.limit
     )
 
 
 @router.get("/tokens/{mint}/decisions.jsonl", media=_JSON_LINES)
 async def decision_log(site: Site, coin: Coin) -> Response:
     """The whole log from record 0, one entry a line: what `tailkeeper verify` reads."""
-    read = site.keeper.database.read
 
     async def chunks() -> AsyncIterator[bytes]:
         for start in count(0, _LINES_A_READ):
-            yield (lines := await read(decisions.lines, coin.mint, start, _LINES_A_READ))
+            yield (lines := await site.keeper.archive.lines(coin.mint, start, _LINES_A_READ))
             # Reading on after a short page would skip the records written since.
             if lines.count(b"\n") < _LINES_A_READ:
                 return

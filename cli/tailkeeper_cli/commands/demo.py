@@ -22,6 +22,7 @@ def demo(
     ] = None,
 ) -> None:
     """Run the whole product on a local chain, with no key or account."""
+    from tailkeeper.operations.folder import Folder
     from tailkeeper_cli.demo.chain import local_chain
     from tailkeeper_cli.process import run_until_signalled, start_logging
 
@@ -35,6 +36,8 @@ def demo(
 
     if math.isnan(speed + (seconds or 0)):
         raise BadInput("--speed and --seconds must be numbers")
+    if data and Folder(data).keys.exists():
+        raise BadInput(f"--data: {data} is a real keeper's folder, and the demo needs one of its own")
     start_logging()
     with ExitStack() as stack:
         folder = data or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tailkeeper-")))

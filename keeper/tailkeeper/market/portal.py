@@ -5,11 +5,13 @@ from typing import Annotated, NoReturn
 
 import msgspec
 from solders.pubkey import Pubkey
-from websockets.asyncio.client import ClientConnection
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import WebSocketException
 
 from tailkeeper.market.market import Market
 from tailkeeper.market.names import MAX_RAW
 from tailkeeper_sdk.clock import Clock
+from tailkeeper_sdk.errors import TailkeeperError
 from tailkeeper_sdk.sockets import stay_connected
 from tailkeeper_sdk.tape import Graduated, Launched
 
@@ -68,8 +70,7 @@ async def follow_portal(
     url: str, market: Market, clock: Clock, on_progress: Callable[[], None], silence_s: float = SILENCE_S
 ) -> NoReturn:
     async def subscribe(socket: ClientConnection) -> None:
-        for request in _SUBSCRIPTIONS:
-            await socket.send(request)
+        await _subscribe(socket)
         market.feed_connected = True
 
     def receive(raw: bytes) -> None:
@@ -86,6 +87,22 @@ async def follow_portal(
     await stay_connected(
         url, name="the market feed", on_open=subscribe, on_frame=receive, on_gap=lose, silence_s=silence_s
     )
+
+
+async def first_event(url: str) -> None:
+    """Returns once the feed has announced a coin, on a connection of its own."""
+    try:
+        async with connect(url, close_timeout=1) as socket:
+            await _subscribe(socket)
+            while isinstance(parse_frame(await socket.recv(decode=False), 0), str):
+                pass
+    except (OSError, WebSocketException) as error:
+        raise TailkeeperError(f"the feed cannot be reached ({type(error).__name__})") from None
+
+
+async def _subscribe(socket: ClientConnection) -> None:
+    for request in _SUBSCRIPTIONS:
+        await socket.send(request)
 
 
 def _is_address(text: str) -> bool:

@@ -12,11 +12,15 @@ PUMPPORTAL_URL = "wss://pumpportal.fun/api/data"
 
 class MarketSettings(Settings):
     market_feed_url: SecretStr | None = None
-    """Unset, it is PumpPortal on mainnet and nothing elsewhere. Empty turns the market off."""
+    """The websocket of launches. Unset, PumpPortal on mainnet and none elsewhere. Empty turns it off."""
     market_poll_s: float = Field(8, ge=0.1, le=30)
+    """Seconds between reads of the curves that are watched."""
     market_push: bool = False
+    """Also take every pump.fun trade from the RPC's websocket. It uses much more of a plan."""
     hunt_enrich: bool = True
+    """Whether promising launches get a closer look: their holders and their metadata."""
     ipfs_gateways: Annotated[tuple[str, ...], NoDecode] = ("https://pump.mypinata.cloud", "https://ipfs.io")
+    """Where launches' metadata is fetched, separated by commas. Empty fetches none."""
 
     def feed_url(self, *, mainnet: bool) -> str | None:
         """None means that the market is off."""

@@ -22,11 +22,17 @@ class Folder:
         self.cluster = data / "cluster"
         self.keys = data / "keys"
         self.agent = self.keys / "agent.json"
+        self.next_agent = self.keys / "next-agent.json"
         self.fee_payer = self.keys / "fee-payer.json"
         self.offline = offline or data / "offline"
         self.admin = self.offline / "admin.json"
         self.upgrade = self.offline / "upgrade.json"
-        self.program = self.offline / "program.json"
+        self.seed = self.offline / "program-seed"
+
+    def read_seed(self) -> str:
+        """With the admin key, it gives the program's address."""
+        with explained():
+            return self.seed.read_text().strip()
 
     def key(self, path: Path) -> Keypair:
         with explained():

@@ -81,7 +81,7 @@ def add_digest(connection: Connection, day: int, digest: Digest) -> None:
 
 
 def prune(connection: Connection, *, skips_before: float, lines_before: float) -> None:
-    """Calls are kept for ever."""
+    """Calls are kept much longer: see `old_calls`."""
     skips = tracks.c.origin.in_(["under_bar", "passed"])
     connection.execute(delete(tracks).where(skips, tracks.c.done_at < skips_before))
     # Lines are written in order, so finding the first to keep reads only those that go.

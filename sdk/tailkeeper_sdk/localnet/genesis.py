@@ -17,6 +17,7 @@ from tailkeeper_sdk.localnet.binaries import pump_programs
 from tailkeeper_sdk.pump.accounts import Global, GlobalConfig
 from tailkeeper_sdk.pump.addresses import FEE_PROGRAM, GLOBAL, GLOBAL_CONFIG, PUMP_PROGRAM, SWAP_PROGRAM
 from tailkeeper_sdk.pump.maths import INITIAL_REAL_TOKENS, LAUNCH_RESERVES, SUPPLY
+from tailkeeper_sdk.sysvars import SBPF_V3
 from tailkeeper_sdk.tokens import LAMPORTS_PER_SOL, TOKEN_ACCOUNT_BYTES, TOKEN_PROGRAM, WSOL, pda, wsol_ata
 
 
@@ -30,6 +31,7 @@ ADMIN = local_key("admin")
 # Both programs refuse a listed fee recipient unless the list is in byte order.
 _RECIPIENTS = sorted((local_key(f"fee {n}").pubkey() for n in range(8)), key=bytes)
 _BUYBACKS = [local_key(f"buyback {n}").pubkey() for n in range(8)]
+_FEATURE_PROGRAM = Pubkey.from_string("Feature111111111111111111111111111111111111")
 _BUYBACK_BPS = 5000
 _MIGRATION_FEE = 15_000_001
 # Mainnet's rates: from this market cap in SOL, the LP's, the protocol's and the creator's basis points.
@@ -110,6 +112,7 @@ POOL_SETTINGS = GlobalConfig.from_bytes(_GLOBAL_CONFIG)
 def _pump_accounts(token_rent: int) -> Iterator[tuple[Pubkey, Pubkey, bytes]]:
     yield GLOBAL, PUMP_PROGRAM, _GLOBAL
     yield GLOBAL_CONFIG, SWAP_PROGRAM, _GLOBAL_CONFIG
+    yield SBPF_V3, _FEATURE_PROGRAM, struct.pack("<?Q", True, 0)  # active since slot 0
     yield WSOL, TOKEN_PROGRAM, struct.pack("<44xB?36x", 9, True)
     for program, tiers in ((PUMP_PROGRAM, _CURVE_TIERS), (SWAP_PROGRAM, _POOL_TIERS)):
         address, bump = Pubkey.find_program_address([b"fee_config", bytes(program)], FEE_PROGRAM)

@@ -1,0 +1,105 @@
+"""A copy of what a running keeper has stored, and putting it back. It holds no key in the clear."""
+
+import hashlib
+import shutil
+import sqlite3
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+
+from tailkeeper.keystore import Keystore
+from tailkeeper.keystore.keystore import FOLDER as KEYSTORE
+from tailkeeper.operations.folder import Folder, explained, sync, write_once, write_over
+from tailkeeper.trading.switches import SELL_ONLY_FILE
+from tailkeeper_sdk.errors import BadInput
+
+VERSION = 1
+_MANIFEST = "backup.json"
+
+
+class Manifest(msgspec.Struct):
+    version: int
+    time: float = 0
+    files: dict[str, str] = {}
+    """The SHA-256 of each."""
+
+
+def back_up(folder: Folder, keystore: Keystore, target: Path) -> Manifest:
+    """`target` appears whole or not at all."""
+    with explained():
+        if target.exists():
+            raise BadInput(f"{target} already exists: name a new folder")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".draft-") as scratch:
+            draft, began = Folder(Path(scratch, "backup")), time.time()
+            draft.data.mkdir(mode=0o700)
+            # The database first: every wallet and file that it names was written before it named them.
+            _copy_sqlite(folder.database, draft.database)
+            keystore.back_up(draft.data / KEYSTORE)
+            for path in (folder.cluster, folder.binary, *folder.archive.glob("*/*.gz")):
+                if path.exists():
+                    write_once(draft.data / path.relative_to(folder.data), path.read_bytes())
+            files = sorted(path for path in draft.data.rglob("*") if path.is_file())
+            manifest = Manifest(VERSION, began, {str(p.relative_to(draft.data)): _hash(p) for p in files})
+            write_once(draft.data / _MANIFEST, msgspec.json.encode(manifest))
+            draft.data.rename(target)
+        sync(target.parent)
+    return manifest
+
+
+def restore(source: Path, folder: Folder) -> Manifest:
+    """Keeps every wallet that is in the folder, since it may be newer than the backup."""
+    with explained():
+        manifest = _checked(source)
+        # SQLite would apply a log that was left behind to the restored file.
+        if there := [
+            name for end in ("", "-wal", "-shm") if Path(name := f"{folder.database}{end}").exists()
+        ]:
+            raise BadInput(f"stop the keeper, and move these out of the way first: {', '.join(there)}")
+        copy = Folder(source)
+        if copy.cluster.exists():
+            folder.require_cluster(copy.cluster.read_text().strip())
+        # The day's limits, and positions opened since, are not in the backup.
+        write_once(folder.data / SELL_ONLY_FILE, b"")
+        for name in manifest.files.keys() - {copy.database.name}:
+            write = write_once if name.startswith(KEYSTORE) else write_over
+            write(folder.data / name, (source / name).read_bytes())
+        draft = folder.data / ".draft-database"
+        shutil.copy(copy.database, draft)
+        sync(draft)
+        draft.replace(folder.database)
+        sync(folder.data)
+    return manifest
+
+
+def _checked(source: Path) -> Manifest:
+    try:
+        manifest = msgspec.json.decode((source / _MANIFEST).read_bytes(), type=Manifest)
+    except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
+        raise BadInput(f"{source} is not a whole backup: its {_MANIFEST} is missing or damaged") from None
+    if manifest.version > VERSION:
+        raise BadInput(f"{source} was written by a newer Tailkeeper: upgrade it")
+    present = {str(path.relative_to(source)): path for path in source.rglob("*") if path.is_file()}
+    for name, digest in manifest.files.items():
+        if name not in present or _hash(present[name]) != digest:
+            raise BadInput(f"{source / name} is damaged or missing, so nothing was restored")
+    return manifest
+
+
+def _copy_sqlite(path: Path, copy: Path) -> None:
+    """One snapshot, read while the keeper goes on writing."""
+    copy.touch(mode=0o600)
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as live:
+            live.execute("VACUUM INTO ?", [str(copy)])
+    except sqlite3.Error as error:
+        raise BadInput(f"{path} could not be copied: {error}") from None
+    sync(copy)
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
