@@ -26,6 +26,7 @@ _KEY = "TAILKEEPER_KEYSTORE_KEY"
 
 class KeystoreSettings(Settings):
     keystore_key: SecretStr = SecretStr("")
+    """Encrypts the agent wallets: 16 characters or more, and required on mainnet. Keep a copy elsewhere."""
 
 
 class Keystore:

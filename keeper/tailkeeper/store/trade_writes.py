@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 from sqlalchemy import Connection, bindparam, insert, select, update
 
+from tailkeeper.alerts import Alert
 from tailkeeper.store import desk_reads, desk_writes, events
 from tailkeeper.store import trades as reads
 from tailkeeper.store.desks import calls, desks, encode
@@ -35,13 +36,13 @@ def add_wallet(connection: Connection, wallet: Wallet) -> None:
 
 def change(
     connection: Connection, desk: str, step: Change, limits: Limits, now: float
-) -> tuple[Wallet, list[str]]:
+) -> tuple[Wallet, list[tuple[Alert, str]]]:
     """Also gives the alerts that the change raised."""
     before = reads.wallet(connection, desk)
     after = step(connection, before)
     connection.execute(_SAVE_WALLET, {"mint": desk, "state": encode(after)})
     alerts = wording.alerts(before, after, limits, now)
-    for text in alerts:
+    for _, text in alerts:
         say(connection, desk, "alert", text, now)
     return after, alerts
 

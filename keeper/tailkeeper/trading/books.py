@@ -1,11 +1,11 @@
 """Every wallet as it was last stored, and the one way to change it."""
 
 import asyncio
-import logging
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
+from tailkeeper.alerts import alert
 from tailkeeper.store import trade_writes, trades
 from tailkeeper.store.database import Database
 from tailkeeper.store.trade_writes import Change
@@ -14,7 +14,6 @@ from tailkeeper.trading.reasons import Reason, Refused
 from tailkeeper.trading.wallet import Wallet
 from tailkeeper_sdk.clock import Clock
 
-log = logging.getLogger(__name__)
 _LONGEST_WAIT_S = 30
 
 
@@ -60,8 +59,8 @@ class Books:
             trade_writes.change, desk, step, self.limits, self.clock.now()
         )
         self._keep(wallet)
-        for text in alerts:
-            log.error("the desk of %s: %s", desk, text)
+        for kind, text in alerts:
+            alert(kind, desk, text)
         return wallet
 
     def _keep(self, wallet: Wallet) -> None:

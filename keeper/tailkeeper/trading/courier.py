@@ -6,6 +6,7 @@ So an order is always written before it leaves, and a restart takes the same pat
 import asyncio
 from functools import partial
 
+from tailkeeper.alerts import Alert, alert
 from tailkeeper.loops import report
 from tailkeeper.store import trade_writes
 from tailkeeper.trading.books import Books
@@ -37,6 +38,8 @@ class Courier:
                 return await self._settle(order, await self._fate(address, order))
             except Exception as error:
                 report(f"settling {order.signed.signature}", error)
+                if pause == _LONGEST_PAUSE_S:
+                    alert(Alert.STALLED, order.trade.desk, f"{order.signed.signature} cannot be settled")
             await asyncio.sleep(pause)
             pause = min(pause * 2, _LONGEST_PAUSE_S)
 

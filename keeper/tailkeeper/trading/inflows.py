@@ -37,7 +37,11 @@ class Inflows:
             if (account.lamports if account else 0) == wallet.balance:
                 self.unexplained.pop(wallet.desk, None)
             else:
-                self._errands.start("finding transfers to", wallet.desk, partial(self._explain, wallet))
+                self.look_into(wallet)
+
+    def look_into(self, wallet: Wallet) -> None:
+        if not wallet.pending:
+            self._errands.start("finding transfers to", wallet.desk, partial(self._explain, wallet))
 
     async def _explain(self, wallet: Wallet) -> None:
         # Read again alone, because only then is the slot exactly this balance's.

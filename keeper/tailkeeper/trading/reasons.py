@@ -59,7 +59,9 @@ class Reason(Enum):
     TOKEN_LOSS = "the wallet would lose tokens that it is not selling or paying out"
     CONTROL_LOST = "the wallet or a token account would get a new owner, delegate or closer"
 
-    # Withdrawals
+    # Deposits and withdrawals
+    DEPOSIT_FAILED = "the deposit did not go through: check that your wallet holds that much"
+    DEPOSIT_UNSEEN = "the deposit has not been seen to land: look at the ledger before you try again"
     NOT_WITHDRAWABLE = "that much cannot be withdrawn now"
     TOO_SMALL = "the amount does not cover the network's fee"
     LEAVES_DUST = "the wallet must keep its rent of 0.00089088 SOL, or be emptied"

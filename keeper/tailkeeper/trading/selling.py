@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from solders.pubkey import Pubkey
 from sqlalchemy import Connection
 
+from tailkeeper.alerts import Alert, alert
 from tailkeeper.loops import report
 from tailkeeper.market.launch import Launch
 from tailkeeper.market.market import Market
@@ -93,7 +94,7 @@ class Selling:
         try:
             self._signer.require_able(wallet)
         except Refused as refusal:
-            report(f"selling {mint}", refusal)
+            alert(Alert.FAILING_EXITS, wallet.desk, f"{mint} cannot be sold: {refusal}")
             return await self._books.clock.sleep(_STUCK_RETRY_S)
         try:
             if await self._order(wallet, mint, sale) and not stuck:

@@ -12,7 +12,7 @@ from tailkeeper.loops import Loops, report
 from tailkeeper.market.market import Market
 from tailkeeper.store import desk_reads, trade_writes, trades
 from tailkeeper.store.database import Database
-from tailkeeper.trading import creator_fees, holdings, inflows, selling, views
+from tailkeeper.trading import creator_fees, deposits, holdings, inflows, selling, views
 from tailkeeper.trading.books import Books
 from tailkeeper.trading.buying import Buying
 from tailkeeper.trading.courier import Courier
@@ -50,6 +50,7 @@ class Trading:
         payer: Keypair,
     ) -> None:
         self._rpc = rpc
+        self._sender = sender
         self._market = market
         self._keystore = keystore
         self._books = books = Books(database, clock, settings.limits)
@@ -104,6 +105,17 @@ class Trading:
             refuse(self._signer.switches.against_arming())
             self._signer.require_able(wallet)
         await self._books.change(desk, partial(trade_writes.set_mode, mode=mode, now=self._books.clock.now()))
+
+    async def deposit_to_sign(self, desk: str, lamports: int) -> bytes:
+        """Refused while the wallet could not sign, and so could not give it back."""
+        wallet = await self._require(desk)
+        self._signer.require_able(wallet)
+        return await deposits.unsigned(self._sender, wallet, lamports)
+
+    async def deposit(self, desk: str, transaction: bytes) -> str:
+        signature = await deposits.land(self._sender, await self._require(desk), transaction)
+        self._inflows.look_into(self._books.wallets[desk])
+        return signature
 
     async def withdraw(self, desk: str, request: Withdrawal) -> Trade:
         await self._require(desk)

@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+from tailkeeper.alerts import Alert
 from tailkeeper.trading import sales
 from tailkeeper.trading.limits import Limits
 from tailkeeper.trading.reasons import Reason
@@ -38,16 +39,18 @@ def not_traded(kind: str, ticker: str | None, why: Reason) -> str:
     return f"Did not {kind} ${ticker}: {why.value}"
 
 
-def alerts(before: Wallet, after: Wallet, limits: Limits, now: float) -> list[str]:
+def alerts(before: Wallet, after: Wallet, limits: Limits, now: float) -> list[tuple[Alert, str]]:
     """What a change has newly brought about that somebody should look at."""
     found = [
-        f"${position.ticker} could not be sold even at the widest slippage. The desk keeps trying"
-        for mint, position in after.positions.items()
-        if sales.is_stuck(position, limits)
-        and not sales.is_stuck(before.positions.get(mint, position), limits)
+        (
+            Alert.FAILING_EXITS,
+            f"${held.ticker} did not sell even at the widest slippage. The desk keeps trying",
+        )
+        for mint, held in after.positions.items()
+        if sales.is_stuck(held, limits) and not sales.is_stuck(before.positions.get(mint, held), limits)
     ]
     if before.losing_until <= now < after.losing_until:
-        found.append(f"Buying has stopped: {Reason.LOSS_LIMIT.value}")
+        found.append((Alert.LIMIT, f"Buying has stopped: {Reason.LOSS_LIMIT.value}"))
     if before.failing_until <= now < after.failing_until:
-        found.append(f"Buying has stopped: {Reason.FAILING.value}")
+        found.append((Alert.LIMIT, f"Buying has stopped: {Reason.FAILING.value}"))
     return found

@@ -120,3 +120,15 @@ class Withdrawal(Struct, frozen=True, forbid_unknown_fields=True):
     """Lamports with the network's fee, or a token's base units. None takes all that can be withdrawn."""
     mint: Annotated[str, Meta(max_length=44)] | None = None
     """None for SOL."""
+
+
+class Deposit(Struct, frozen=True, forbid_unknown_fields=True):
+    lamports: Annotated[int, Meta(ge=1_000_000, le=10**15)]
+
+
+class DepositTransfer(Struct, frozen=True, forbid_unknown_fields=True):
+    transaction: Annotated[bytes, Meta(max_length=1232)]
+
+
+class Deposited(Struct, frozen=True):
+    signature: str
