@@ -29,6 +29,8 @@ from tailkeeper.operations.archive import Archive
 from tailkeeper.operations.folder import Folder
 from tailkeeper.operations.settings import OperatorSettings
 from tailkeeper.store.database import Database
+from tailkeeper.workshop.service import Workshop
+from tailkeeper.workshop.settings import WorkshopSettings
 from tailkeeper_sdk.clock import Clock
 from tailkeeper_sdk.rpc import Rpc
 from tailkeeper_sdk.rpc.client import MAINNET_GENESIS
@@ -46,6 +48,7 @@ class Setup:
     market: MarketSettings = field(default_factory=MarketSettings.load)
     desks: DeskSettings = field(default_factory=DeskSettings.load)
     companions: CompanionSettings = field(default_factory=CompanionSettings.load)
+    workshop: WorkshopSettings = field(default_factory=WorkshopSettings.load)
     models: ModelSettings = field(default_factory=ModelSettings.load)
     keystore: KeystoreSettings = field(default_factory=KeystoreSettings.load)
     operator: OperatorSettings = field(default_factory=OperatorSettings.load)
@@ -88,6 +91,8 @@ async def running_keeper(setup: Setup, rpc: Rpc, clock: Clock) -> AsyncIterator[
         )
         await desks.start(loops)
         await companions.start()
+        workshop = Workshop(context, setup.workshop, models.chat("workshop"))
+        workshop.start(loops)
         archive = Archive(database, Folder(setup.data).archive)
         retention.start(loops, clock, database, archive, setup.operator, setup.desks.record_days)
         yield Keeper(
@@ -102,5 +107,6 @@ async def running_keeper(setup: Setup, rpc: Rpc, clock: Clock) -> AsyncIterator[
             market,
             desks,
             companions,
+            workshop,
             setup.desks.trading,
         )

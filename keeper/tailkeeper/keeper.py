@@ -14,6 +14,7 @@ from tailkeeper.market.market import Market
 from tailkeeper.operations.archive import Archive
 from tailkeeper.store import coins
 from tailkeeper.store.database import Database
+from tailkeeper.workshop.service import Workshop
 from tailkeeper_sdk.clock import Clock
 from tailkeeper_sdk.replies.coins import Coin
 from tailkeeper_sdk.rpc import Rpc, Sender
@@ -34,6 +35,7 @@ class Keeper:
     market: Market
     desks: Desks
     companions: Companions
+    workshop: Workshop
     trading_mode: Literal["off", "calls", "live"]
 
     async def agent_wallet(self, mint: str) -> str:

@@ -1,23 +1,12 @@
 """What an approval binds, worked out from a script's source and its binary."""
 
 import hashlib
-from pathlib import Path
 
-import rfc8785
 from solders.pubkey import Pubkey
 
 from tailkeeper_sdk.companion.accounts import Terms
 from tailkeeper_sdk.companion.caps import Caps
 from tailkeeper_sdk.declarations.project import Declarations
-
-
-def source_hash(folder: Path, declarations: Declarations) -> bytes:
-    """Of the Rust files under `src/` and the declarations, whatever system saved them."""
-    digests = {file.filename: file.digest().hex() for file in declarations if file}
-    for path in (folder / "src").rglob("*.rs"):
-        text = path.read_text(encoding="utf-8-sig")
-        digests[path.relative_to(folder).as_posix()] = hashlib.sha256(text.encode()).hexdigest()
-    return hashlib.sha256(rfc8785.dumps(digests)).digest()
 
 
 def terms_for(

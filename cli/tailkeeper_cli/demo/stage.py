@@ -10,17 +10,17 @@ from solders.keypair import Keypair
 from solders.system_program import transfer
 
 from tailkeeper.keeper import Keeper
-from tailkeeper.store import agents, coins
-from tailkeeper_sdk.approval import source_hash, terms_for
+from tailkeeper.store import coins
+from tailkeeper_sdk.approval import terms_for
 from tailkeeper_sdk.bundled import COMPANION, HARVESTER, REWARDER, STARTER, Program
 from tailkeeper_sdk.companion import admin
 from tailkeeper_sdk.companion.accounts import Roles
 from tailkeeper_sdk.companion.addresses import approval_address, coin_addresses, config_address
 from tailkeeper_sdk.companion.launch import LAUNCH_COMPUTE_UNITS, plan_launch
-from tailkeeper_sdk.declarations.project import Declarations
 from tailkeeper_sdk.keys import address
 from tailkeeper_sdk.localnet.genesis import ADMIN, local_key
 from tailkeeper_sdk.replies.coins import Archetype, Coin
+from tailkeeper_sdk.source import Source
 from tailkeeper_sdk.tokens import LAMPORTS_PER_SOL
 
 # Anyone can derive these keys. They are for a local chain alone.
@@ -82,23 +82,18 @@ async def _configure(keeper: Keeper) -> None:
 
 
 async def _approve(keeper: Keeper, script: Program) -> None:
-    declarations = Declarations.read(script.source)
     if await keeper.rpc.account(approval_address(COMPANION.id, script.id)) is None:
-        source = source_hash(script.source, declarations)
+        source = Source.bundled(script)
         terms = terms_for(
-            declarations,
+            source.declarations,
             binary=script.binary,
-            source=source,
+            source=source.digest(),
             builder=BUILDER.pubkey(),
             builder_bps=_BUILDER_BPS,
         )
         approve = admin.approve(COMPANION.id, admin=ADMIN.pubkey(), script=script.id, terms=terms)
         await keeper.sender.run([approve], ADMIN, units=admin.APPROVE_COMPUTE_UNITS)
-    if await keeper.database.read(agents.get, str(script.id)) is None:
-        agent, rules = (
-            file.normal_form() if file else None for file in (declarations.agent, declarations.rules)
-        )
-        await keeper.database.write(agents.add, agents.Declared(str(script.id), script.name, agent, rules))
+    await keeper.workshop.shelve(script, BUILDER.pubkey())
 
 
 async def _launch(keeper: Keeper, coin: DemoCoin) -> None:

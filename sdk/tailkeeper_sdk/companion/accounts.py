@@ -25,6 +25,8 @@ _COMPANION = Record("account:Companion", f"??3xH{'32s' * 5}160xQqq8Q{2 * BUCKETS
 APPROVAL_TAG = _APPROVAL.tag
 COMPANION_TAG = _COMPANION.tag
 
+APPROVAL_BYTES = _APPROVAL.size
+
 
 class Roles(NamedTuple):
     admin: Pubkey

@@ -1,0 +1,1 @@
+"""What `submit` and the `workshop` commands do."""

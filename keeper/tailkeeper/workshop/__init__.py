@@ -1,0 +1,1 @@
+"""Builds what builders submit, reads it, and publishes what the admin approves."""
