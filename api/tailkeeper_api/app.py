@@ -15,6 +15,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Mount
 
+from tailkeeper import prices
 from tailkeeper.keeper import Keeper
 from tailkeeper.launching.pinning import PinningSettings
 from tailkeeper.launching.service import Launching
@@ -79,11 +80,15 @@ async def _on_error(request: Request, error: Exception) -> Response:
 @asynccontextmanager
 async def _behind_the_scenes(app: Starlette) -> AsyncIterator[None]:
     site: Site = app.state.site
-    database, listeners = site.keeper.database, site.keeper.market.on_news
-    newsroom = Newsroom(database, site.keeper.clock)
+    keeper = site.keeper
+    database, listeners = keeper.database, keeper.market.on_news
+    newsroom = Newsroom(database, keeper.clock)
     await site.hub.open()
     listeners.append(newsroom.hear)
-    async with Loops(WallClock()) as loops:
+    async with Loops(WallClock()) as loops, Loops(keeper.clock) as chain_loops:
+        chain_loops.every(
+            "prices", prices.SAMPLE_S, lambda: prices.sample(database, keeper.rpc, keeper.clock.now())
+        )
         loops.forever("stream", site.hub.run)
         loops.every("market news", 0.25, newsroom.publish)
         loops.every("old events", 60, lambda: database.write(events.prune, KEPT))

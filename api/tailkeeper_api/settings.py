@@ -7,16 +7,22 @@ from tailkeeper.settings import Settings
 
 class SiteSettings(Settings):
     host: str = "127.0.0.1"
+    """The address that the site listens on."""
     port: int = Field(8000, ge=0, le=65_535)
+    """The port that the site listens on."""
     public_url: HttpUrl | None = None
     """Where visitors reach the site. Without it, only those on loopback can sign in."""
 
     reads_per_min: int = Field(6000, ge=1)
+    """GET requests for each client, who may use a sixth of them at once."""
     writes_per_min: int = Field(240, ge=1)
-    """Both for each client, who may use a sixth of it at once."""
+    """POST requests for each client, who may use a sixth of them at once."""
     max_streams: int = Field(10_000, ge=1)
+    """Open event streams, in all."""
     streams_per_client: int = Field(32, ge=1)
+    """Open event streams for each client that is not on loopback."""
     stream_stall_s: float = Field(30, ge=0.1, le=3600)
+    """A stream whose reader takes nothing for this long is dropped."""
 
     @field_validator("public_url")
     @classmethod

@@ -80,6 +80,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "duration": wording.duration,
     "number": "{:,}".format,
     "short": lambda address: f"{address[:4]}…{address[-4:]}",
+    "weightiest": lambda tags: sorted(tags, key=lambda tag: -abs(tag.points)),
     "kind": lambda record: record.__struct_config__.tag,
     **{each.__name__: each for each in (reason, share, change, direction, age, moment, counted)},
 }

@@ -6,6 +6,7 @@ from msgspec import Struct
 from starlette.requests import Request
 from starlette.responses import Response
 
+from tailkeeper.store import prices
 from tailkeeper_api.pages._charts import Mark, PriceChart, price_chart
 from tailkeeper_api.pages._render import HTML, live, render
 from tailkeeper_api.routes.agents import agent_view
@@ -17,7 +18,7 @@ from tailkeeper_sdk.replies.coins import Coin
 from tailkeeper_sdk.replies.desks import Call
 
 router = Router()
-_DECISIONS_SHOWN = 10
+_DECISIONS_SHOWN = 8
 _MILLIONS_IN_SUPPLY = 1000
 
 
@@ -49,7 +50,9 @@ async def coin_page(site: Site, request: Request, coin: Coin, query: Shown) -> R
     )
 
 
-async def _chart(site: Site, coin: Coin, calls: Sequence[Call], entries: Sequence[Entry]) -> PriceChart | None:
+async def _chart(
+    site: Site, coin: Coin, calls: Sequence[Call], entries: Sequence[Entry]
+) -> PriceChart | None:
     companions, now = site.keeper.companions, site.keeper.clock.now()
     points = await site.keeper.database.read(prices.history, coin.mint)
     points += [(candle.start, candle.open) for candle in companions.candles(coin.mint)]

@@ -19,7 +19,7 @@ from tailkeeper_sdk.replies.market import Headline
 from tailkeeper_sdk.replies.service import EventType
 
 router = Router()
-_ROWS = 10
+_ROWS = 8
 # Each kind has its own share of the wire, so that a busy market does not push out the rest.
 _WIRE: dict[EventType, int] = {"desk": 14, "step": 8, "market": 6}
 

@@ -7,6 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from tailkeeper.metrics import REGISTRY
 from tailkeeper.store import coins, desk_reads
 from tailkeeper_api.openapi import VERSION
 from tailkeeper_api.routing import JSON, Router
@@ -63,7 +64,7 @@ async def metrics(site: Site) -> Response:
     idle = Gauge("tailkeeper_loop_idle_seconds", "Since a loop made progress", ["loop"], registry=registry)
     for loop in site.keeper.loops.health():
         idle.labels(loop.name).set(loop.idle_s)
-    return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+    return Response(generate_latest(registry) + generate_latest(REGISTRY), media_type=CONTENT_TYPE_LATEST)
 
 
 @router.get("/openapi.json", reply=dict[str, Any])

@@ -27,7 +27,8 @@ const known = get("/auth/session").then(setSession, () => {});
 export function register(...found) {
   for (const wallet of found) {
     const { features } = wallet;
-    if (!features["solana:signTransaction"] || !features["solana:signIn"] || wallets.has(wallet.name)) continue;
+    const signs = features["solana:signTransaction"] && (features["solana:signIn"] || features["solana:signMessage"]);
+    if (!signs || wallets.has(wallet.name)) continue;
     wallets.set(wallet.name, wallet);
     const button = Object.assign(document.createElement("button"), { type: "button", textContent: wallet.name });
     button.addEventListener("click", () => signInWith(wallet));
@@ -37,10 +38,23 @@ export function register(...found) {
   return () => {};
 }
 
+async function signChallenge({ features }, challenge) {
+  if (features["solana:signIn"]) return (await features["solana:signIn"].signIn(challenge))[0];
+  // For a wallet that cannot write the message itself.
+  const [account] = (await features["standard:connect"].connect()).accounts;
+  const { domain, statement, uri, version, nonce, issuedAt, expirationTime } = challenge;
+  const message = new TextEncoder().encode(
+    `${domain} wants you to sign in with your Solana account:\n${account.address}\n\n${statement}\n\nURI: ${uri}\n` +
+      `Version: ${version}\nNonce: ${nonce}\nIssued At: ${issuedAt}\nExpiration Time: ${expirationTime}`,
+  );
+  const [{ signature }] = await features["solana:signMessage"].signMessage({ account, message });
+  return { account, signature };
+}
+
 async function signInWith(wallet) {
   try {
     const challenge = await post("/auth/challenge");
-    const [{ account, signature }] = await wallet.features["solana:signIn"].signIn(challenge);
+    const { account, signature } = await signChallenge(wallet, challenge);
     const proof = { nonce: challenge.nonce, address: account.address, signature: toBase64(signature) };
     setSession(await post("/auth/sign-in", proof));
     localStorage.setItem(CHOSEN, wallet.name);

@@ -34,9 +34,9 @@ def reading(agent: Agent | None) -> list[str]:
 def worst_case(caps: Caps) -> str:
     week = 1 - (1 - caps.day_bps / BPS) ** 7
     return (
-        f"If every choice is bad, the pot loses {percent(caps.step_bps)} in a step and"
+        f"If every choice is bad, the pot can lose {percent(caps.step_bps)} in a step and"
         f" {percent(caps.day_bps)} in a day, which is {math.ceil(round(week * 100, 6))}% in a week."
-        " In time it can lose all that it is paid. It cannot touch holders' tokens or the payee's share."
+        " In time, that is all that it is paid. It cannot touch holders' tokens or the payee's share."
     )
 
 

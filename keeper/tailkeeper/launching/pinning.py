@@ -15,10 +15,11 @@ _DEADLINE_S = 30
 
 class PinningSettings(Settings):
     ipfs_api_url: SecretStr = SecretStr("")
-    """Kubo's, such as http://127.0.0.1:5001. Empty means that launchers bring their own metadata."""
+    """Kubo's RPC API, such as http://127.0.0.1:5001. Empty means that launchers bring their own metadata."""
     ipfs_api_token: SecretStr = SecretStr("")
+    """A bearer token for that API, if it needs one."""
     ipfs_public_gateway: HttpUrl = HttpUrl("https://ipfs.io/ipfs/")
-    """What the addresses written on chain start with."""
+    """What the metadata addresses written on chain start with."""
 
     @property
     def enabled(self) -> bool:
