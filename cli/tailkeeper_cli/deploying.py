@@ -22,21 +22,29 @@ from tailkeeper_sdk.bundled import COMPANION
 from tailkeeper_sdk.companion.accounts import Roles
 from tailkeeper_sdk.companion.admin import initialize
 from tailkeeper_sdk.errors import BadInput
-from tailkeeper_sdk.loader import Deploy, program_address
+from tailkeeper_sdk.loader import Deploy, program_address, require_funds, set_authority
 from tailkeeper_sdk.rpc import Rpc, Sender
+from tailkeeper_sdk.rpc.client import MAINNET_GENESIS
 from tailkeeper_sdk.tokens import LAMPORTS_PER_SOL
 
 _CONFIG_AND_TREASURY_BYTES = (213, 40)
 _UNITS = 100_000
+_AIRDROP, _AIRDROP_POLLS = 5 * LAMPORTS_PER_SOL, 60
 
 
-async def bring_about(folder: Folder, wanted: Wanted, *, replace_agent: bool, confirmed: bool) -> None:
+async def bring_about(
+    folder: Folder, wanted: Wanted, *, replace_agent: bool, airdrop: bool, confirmed: bool
+) -> None:
     chain, program = ChainSettings.load(), OperatorSettings.load().program_id
     async with chain.connect() as rpc:
         genesis = await rpc.genesis_hash()
         folder.require_cluster(genesis)
         print(f"Program {program}, on {cluster_name(genesis)}", flush=True)
         job = _Job(folder, program, rpc, chain.sender(rpc), confirmed)
+        if airdrop:
+            if genesis == MAINNET_GENESIS:
+                raise BadInput("mainnet has no faucet: send SOL to the addresses that `init` printed")
+            await job.airdrop(folder.key(folder.admin).pubkey(), wanted.keeper)
         if (await deployment.look(rpc, program)).config is None:
             await job.install(wanted.keeper)
         folder.join_cluster(genesis)
@@ -56,6 +64,17 @@ class _Job:
     sender: Sender
     confirmed: bool
 
+    async def airdrop(self, *wallets: Pubkey) -> None:
+        for wallet in wallets:
+            before = await self.rpc.balance(wallet)
+            await self.rpc.call("requestAirdrop", wallet, _AIRDROP, {"commitment": "confirmed"}, shape=str)
+            for _ in range(_AIRDROP_POLLS):
+                if await self.rpc.balance(wallet) > before:
+                    break
+                await asyncio.sleep(0.5)
+            else:
+                raise BadInput(f"the faucet's SOL has not reached {wallet}: run this again")
+
     async def install(self, keeper: Pubkey) -> None:
         folder, program = self.folder, self.program
         admin, upgrade, agent = map(folder.key, (folder.admin, folder.upgrade, folder.agent))
@@ -71,7 +90,7 @@ class _Job:
             f"The admin pays {rent / LAMPORTS_PER_SOL:.4f} SOL in rent,"
             f" and about {fees / LAMPORTS_PER_SOL:.4f} in fees."
         )
-        await loader.require_funds(rent + fees)
+        await require_funds(self.rpc, admin.pubkey(), rent + fees)
         self._confirm()
         console = Console(stderr=True)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
@@ -86,7 +105,7 @@ class _Job:
         roles = Roles(admin.pubkey(), keeper, payout=keeper)
         instructions = [
             initialize(program, authority=admin.pubkey(), roles=roles, agent=agent.pubkey()),
-            deployment.set_authority(program, admin.pubkey(), upgrade.pubkey()),
+            set_authority(program, authority=admin.pubkey(), new=upgrade.pubkey()),
         ]
         await self.sender.run(instructions, admin, units=_UNITS)
 

@@ -18,6 +18,9 @@ def deploy(
         str | None, Option(metavar="ADDRESS", help="Hand the right to upgrade over.")
     ] = None,
     final: Annotated[bool, Option("--final", help="Give up the right to upgrade, for good.")] = False,
+    airdrop: Annotated[
+        bool, Option("--airdrop", help="On a test network, first ask its faucet for SOL.")
+    ] = False,
     yes: Annotated[bool, Option("--yes", help="Go ahead without asking.")] = False,
 ) -> None:
     """Build and deploy your companion program, or change its keys. Run it again to carry on."""
@@ -35,4 +38,4 @@ def deploy(
         None if text is None else address(text) for text in (payout, admin_to, upgrade_to)
     )
     wanted = Wanted(folder.key(folder.fee_payer).pubkey(), None, payee, admin, upgrade, final)
-    uvloop.run(bring_about(folder, wanted, replace_agent=replace_agent, confirmed=yes))
+    uvloop.run(bring_about(folder, wanted, replace_agent=replace_agent, airdrop=airdrop, confirmed=yes))

@@ -53,7 +53,7 @@ def init(
     write_once(
         folder.settings, settings_file({variable(name): text for name, text in values.items()}).encode()
     )
-    print(f"Admin      {admin}  pays for deployments: send it 3 SOL")
+    print(f"Admin      {admin}  pays for deployments: send it 4 SOL")
     print(f"Upgrade    {upgrade}  can change the program, and needs no SOL")
     print(f"\nCopy {folder.settings}, {folder.keys} and {folder.offline} somewhere safe: no backup has them.")
     print("Then run `tailkeeper deploy`.")

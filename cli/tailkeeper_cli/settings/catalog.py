@@ -17,7 +17,6 @@ from tailkeeper.operations.settings import OperatorSettings
 from tailkeeper.settings import Settings, variable
 from tailkeeper.trading.settings import TradingSettings
 from tailkeeper.workshop.settings import WorkshopSettings
-from tailkeeper.workshop.settings import WorkshopSettings
 from tailkeeper_api.settings import SiteSettings
 
 GROUPS: dict[str, type[Settings]] = {
@@ -28,7 +27,6 @@ GROUPS: dict[str, type[Settings]] = {
     "Coin metadata": PinningSettings,
     "Models": ModelSettings,
     "Companions": CompanionSettings,
-    "Workshop": WorkshopSettings,
     "Workshop": WorkshopSettings,
     "Market": MarketSettings,
     "Desks": DeskSettings,

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from msgspec import Struct
 from solders.pubkey import Pubkey
 
-from tailkeeper.companions.history import DAY, HOUR
+from tailkeeper_sdk.decisions.measures import DAY, HOUR
 from tailkeeper_sdk.rpc import Rpc
-from tailkeeper_sdk.tokens import TOKEN_2022_PROGRAM, TokenAccount, is_token_account
+from tailkeeper_sdk.tokens import TOKEN_2022_PROGRAM, TOKEN_ACCOUNT_BYTES, TokenAccount, is_token_account
 
 
 class Holding(NamedTuple):
@@ -20,7 +20,11 @@ class Holding(NamedTuple):
 
 async def read_holdings(rpc: Rpc, mint: Pubkey, *, without: Collection[Pubkey]) -> list[Holding]:
     """The coin's token accounts that hold any, in address order, less those of the owners in `without`."""
-    found = await rpc.program_accounts(TOKEN_2022_PROGRAM, matching=[(0, bytes(mint))])
+    # A node uses its index of mints only for these two forms: accounts with extensions, and those without.
+    # For the mint alone it would scan every token account there is, which providers refuse.
+    of_mint, extended = (0, bytes(mint)), (TOKEN_ACCOUNT_BYTES, b"\2")
+    found = await rpc.program_accounts(TOKEN_2022_PROGRAM, matching=[of_mint, extended])
+    found += await rpc.program_accounts(TOKEN_2022_PROGRAM, matching=[of_mint], size=TOKEN_ACCOUNT_BYTES)
     accounts = {
         row.pubkey: TokenAccount.from_bytes(row.account.data)
         for row in found

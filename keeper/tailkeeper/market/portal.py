@@ -1,5 +1,6 @@
 """PumpPortal's websocket, which announces launches and graduations."""
 
+import logging
 from collections.abc import Callable
 from typing import Annotated, NoReturn
 
@@ -15,6 +16,7 @@ from tailkeeper_sdk.errors import TailkeeperError
 from tailkeeper_sdk.sockets import stay_connected
 from tailkeeper_sdk.tape import Graduated, Launched
 
+log = logging.getLogger(__name__)
 SILENCE_S = 90.0  # a healthy feed has been quiet for 43 s
 _SUBSCRIPTIONS = ('{"method":"subscribeNewToken"}', '{"method":"subscribeMigration"}')
 
@@ -32,6 +34,7 @@ class _Frame(msgspec.Struct, rename={"kind": "txType", "trader": "traderPublicKe
     uri: str | None = None
     is_mayhem_mode: bool | None = None
     message: str | None = None
+    errors: object = None
 
 
 _decode = msgspec.json.Decoder(_Frame).decode
@@ -44,7 +47,7 @@ def parse_frame(raw: bytes, at: float) -> Launched | Graduated | str:
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return "malformed"
     if frame.kind not in ("create", "migrate"):
-        return "notice" if frame.message else "not a launch"
+        return "notice" if frame.message or frame.errors else "not a launch"
     if not _is_address(frame.mint):
         return "malformed"
     if frame.kind == "migrate":
@@ -69,17 +72,25 @@ def parse_frame(raw: bytes, at: float) -> Launched | Graduated | str:
 async def follow_portal(
     url: str, market: Market, clock: Clock, on_progress: Callable[[], None], silence_s: float = SILENCE_S
 ) -> NoReturn:
+    notices = 0
+
     async def subscribe(socket: ClientConnection) -> None:
+        nonlocal notices
+        notices = 0
         await _subscribe(socket)
         market.feed_connected = True
 
     def receive(raw: bytes) -> None:
+        nonlocal notices
         event = parse_frame(raw, clock.now())
         if not isinstance(event, str):
             market.apply(event)
             on_progress()
         elif event != "notice":
             market.dropped[event] += 1
+        elif b"Successfully" not in raw and (notices := notices + 1) <= len(_SUBSCRIPTIONS):
+            # A refusal, such as for want of a key, looks like an acknowledgement and is followed by silence.
+            log.info("the market feed says %r", raw[:300])
 
     def lose() -> None:
         market.feed_connected = False

@@ -1,22 +1,18 @@
 """The operator's companion program: what the chain holds of it, and the changes that they can make."""
 
-import struct
 from typing import NamedTuple
 
 from solders.instruction import Instruction
 from solders.pubkey import Pubkey
 
-from tailkeeper_sdk.anchor import signing
 from tailkeeper_sdk.companion import admin
 from tailkeeper_sdk.companion.accounts import Config
 from tailkeeper_sdk.companion.addresses import config_address
-from tailkeeper_sdk.companion.deployment import UPGRADEABLE_LOADER, Deployment, program_data_address
+from tailkeeper_sdk.companion.deployment import Deployment, program_data_address
 from tailkeeper_sdk.errors import BadInput
+from tailkeeper_sdk.loader import set_authority
 from tailkeeper_sdk.rpc import Rpc
 from tailkeeper_sdk.sysvars import SBPF_V3
-from tailkeeper_sdk.tokens import readonly, writable
-
-_SET_AUTHORITY = struct.pack("<I", 4)
 
 
 class OnChain(NamedTuple):
@@ -40,11 +36,6 @@ async def takes_our_programs(rpc: Rpc) -> bool:
 
 def holds(deployment: Deployment, binary: bytes) -> bool:
     return deployment.binary.rstrip(b"\0") == binary.rstrip(b"\0")
-
-
-def set_authority(program: Pubkey, current: Pubkey, new: Pubkey | None) -> Instruction:
-    accounts = [writable(program_data_address(program)), signing(current), *([readonly(new)] if new else [])]
-    return Instruction(UPGRADEABLE_LOADER, _SET_AUTHORITY, accounts)
 
 
 class Wanted(NamedTuple):
@@ -83,9 +74,9 @@ def changes(program: Pubkey, deployment: Deployment, config: Config, wanted: Wan
         if wanted.upgrade:
             raise BadInput("the program is final, so nobody can be given the right to upgrade it")
     elif wanted.final:
-        instruction = set_authority(program, authority, None)
+        instruction = set_authority(program, authority=authority, new=None)
         todo.append(Change("Make the program final: nobody can ever mend it", authority, instruction))
     elif wanted.upgrade and wanted.upgrade != authority:
-        instruction = set_authority(program, authority, wanted.upgrade)
+        instruction = set_authority(program, authority=authority, new=wanted.upgrade)
         todo.append(Change(f"Let {wanted.upgrade} alone upgrade the program", authority, instruction))
     return todo

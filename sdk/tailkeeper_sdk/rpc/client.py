@@ -10,7 +10,7 @@ from aiolimiter import AsyncLimiter
 from solders.pubkey import Pubkey
 
 from tailkeeper_sdk.rpc import replies
-from tailkeeper_sdk.rpc.errors import BadReply, RateLimited, Retryable, translate
+from tailkeeper_sdk.rpc.errors import BadReply, NoHistory, RateLimited, Retryable, translate
 from tailkeeper_sdk.rpc.replies import Account, Accounts, AtSlot, Commitment
 from tailkeeper_sdk.rpc.transaction import Transaction
 from tailkeeper_sdk.rpc.transport import HttpTransport, Transport
@@ -123,10 +123,12 @@ class Rpc:
         program: Address,
         *,
         matching: Sequence[tuple[int, bytes]] = (),
+        size: int | None = None,
         data_slice: tuple[int, int] | None = None,
     ) -> list[replies.KeyedAccount]:
         """`matching` lists (offset, bytes) that must all be equal; `data_slice` is (offset, length)."""
-        filters = [{"memcmp": {"offset": at, "bytes": want, "encoding": "base64"}} for at, want in matching]
+        filters: list[object] = [{"dataSize": size}] if size is not None else []
+        filters += [{"memcmp": {"offset": at, "bytes": want, "encoding": "base64"}} for at, want in matching]
         options: dict[str, object] = {"encoding": "base64", "commitment": "confirmed", "filters": filters}
         if data_slice:
             options["dataSlice"] = {"offset": data_slice[0], "length": data_slice[1]}
@@ -189,12 +191,25 @@ class Rpc:
             "until": until,
             "minContextSlot": min_slot,
         }
-        shape = list[replies.SignatureInfo]
+
+        async def next_page() -> list[replies.SignatureInfo]:
+            try:
+                return await self.call(
+                    "getSignaturesForAddress", address, options, shape=list[replies.SignatureInfo]
+                )
+            except NoHistory:
+                # A node refuses an `until` that never landed, or that it has forgotten.
+                if options.pop("until", None) is None:
+                    raise
+                return await next_page()
+
         # A short page is not the end: some providers cap it under the limit.
-        while page := await self.call("getSignaturesForAddress", address, options, shape=shape):
+        while page := await next_page():
             if page[-1].signature == options.get("before"):
                 raise BadReply("getSignaturesForAddress: the RPC repeats a page")
             for row in page:
+                if row.signature == until:
+                    return
                 yield row
             options["before"] = page[-1].signature
 

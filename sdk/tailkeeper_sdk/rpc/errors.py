@@ -68,6 +68,7 @@ _BY_CODE: dict[int, type[RpcError]] = {
     -32014: NodeBehind,
     -32016: NodeBehind,
     -32019: Unreachable,
+    -32020: NoHistory,
     -32601: MethodRefused,
     -32603: Unreachable,
     403: MethodRefused,

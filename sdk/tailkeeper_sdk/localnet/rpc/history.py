@@ -68,6 +68,10 @@ def get_signatures_for_address(chain: Chain, address: Pubkey, config: _PageConfi
         raise BadParams(f"Invalid limit; max {_MOST_SIGNATURES}")
     first, last = chain.first_slot, _newest(chain, config).slot
     before, until = (bytes(edge) if edge else None for edge in (config.before, config.until))
+    for edge in filter(None, (config.before, config.until)):
+        status = chain.store.status(bytes(edge))
+        if status is None or not first <= status.block.slot <= last:
+            raise Fault(-32020, f"Transaction {edge} not found")
     rows = dropwhile(lambda row: row.block.slot > last, chain.store.mentioning(address, before, until))
     return [
         {
