@@ -65,7 +65,7 @@ class Holdings:
         def book(connection: Connection, stored: Wallet) -> Wallet:
             if stored.revision != wallet.revision:
                 return stored
-            return replace(trade_writes.book(connection, stored, steps), slot=slot)
+            return replace(trade_writes.book(connection, stored, steps), slot=max(slot, stored.slot))
 
         await self._books.change(desk, book)
         if empty and wallet.sol.principal + wallet.sol.profit and not self._signer.switches.against_signing():

@@ -59,7 +59,9 @@ class Inflows:
                 return stored
             steps = [partial(ledger.receive, transfer=each, now=now) for each in transfers]
             booked = trade_writes.book(connection, stored, steps)
-            return replace(booked, slot=slot, booked_slot=stored.booked_slot if gap else slot)
+            return replace(
+                booked, slot=max(slot, stored.slot), booked_slot=stored.booked_slot if gap else slot
+            )
 
         if transfers:
             await self._books.change(wallet.desk, book)

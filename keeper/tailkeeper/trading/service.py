@@ -30,7 +30,7 @@ from tailkeeper_sdk.replies.trading import Trade, WalletView, Withdrawal
 from tailkeeper_sdk.rpc import Rpc, Sender
 from tailkeeper_sdk.rpc.client import MAINNET_GENESIS
 
-_SHOWN_TRADES = 20
+_SHOWN_TRADES = 10
 
 
 class Trading:
