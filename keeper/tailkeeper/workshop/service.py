@@ -128,7 +128,7 @@ class Workshop:
         if submissions.count_open(connection) >= self._settings.workshop_max_open:
             raise NotNow("this Workshop takes no more submissions just now")
         if submissions.count_open(connection, new) >= (most := self._settings.workshop_max_each):
-            raise NotNow(f"your wallet or network has {most} submissions open: wait for an answer to one")
+            raise NotNow(f"your wallet or network has the most open submissions allowed, {most}")
         submissions.add(connection, new)
         return new.id
 

@@ -98,7 +98,12 @@ def _supervised(command: list[str], environment: dict[str, str], limits: Limits)
         try:
             timer.start()
             result = thread.submit(read, process.stdout, limits.result_bytes, "result")
-            log = read(process.stderr, limits.log_bytes, "log").decode(errors="replace").strip()
+            log = (
+                read(process.stderr, limits.log_bytes, "log")
+                .replace(b"\0", b"")
+                .decode(errors="replace")
+                .strip()
+            )
             process.wait()
         finally:
             timer.cancel()
