@@ -61,13 +61,12 @@ class _Seen(NamedTuple):
 class Bench:
     mint = _MINT
 
-    def __init__(
-        self, subject: Subject, *, pot_bps: int = BPS, uncapped: bool = False, seed: int = 0
-    ) -> None:
+    def __init__(self, subject: Subject, *, uncapped: bool = False) -> None:
         """`uncapped` approves the script for the whole pot. Raises `CannotLaunch`."""
         self.program, self._script = subject.companion_id, subject.script_id
         self.ledger = Ledger(START)
-        self.traders = Traders(self.ledger, seed, _WALLETS)
+        self.traders = Traders(self.ledger, seed=0, wallets=_WALLETS)
+        self._seq = 0
         self.at = coin_addresses(self.program, _MINT)
         self.ledger.airdrop(KEEPER, 10**6 * LAMPORTS_PER_SOL)
         self._approve(subject, uncapped=uncapped)
@@ -77,7 +76,7 @@ class Bench:
             mint=_MINT,
             script=self._script,
             payee=_PAYEE,
-            pot_bps=pot_bps,
+            pot_bps=BPS,
             name="Bench",
             symbol="BENCH",
             uri="",
@@ -119,7 +118,8 @@ class Bench:
         return self.ledger.lamports(pool_address(_MINT)) > 0
 
     def decision(self, option: int, size: int, *, until: int, bill: int) -> Decide:
-        return Decide(option, size, until, self.companion.last_seq + 1, BPS, bytes(32), bill)
+        self._seq += 1
+        return Decide(option, size, until, self._seq, BPS, self._seq.to_bytes(32), bill)
 
     def decide(self, decision: Decide, signer: Pubkey = AGENT) -> Sent:
         instruction = decision.instruction(self.program, script=self._script, mint=_MINT, agent=signer)

@@ -1,8 +1,8 @@
 """What acting costs under a keeper's default settings. `tailkeeper check` uses it, so it imports nothing."""
 
 # The fees of a `decide` and its step at the highest priority fee, and those with the operator's margin.
-ACTION_FEES = 69_000
-PLAIN_BILL = 82_800
+ACTION_FEES = 59_000
+PLAIN_BILL = 70_800
 LEAST_POT = 20_000_000
 
 

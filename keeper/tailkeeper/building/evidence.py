@@ -19,7 +19,7 @@ FaultKind = Literal[
     "refused",
     "unguarded_decide",
 ]
-NoteKind = Literal["state_only", "size_order", "pays_out"]
+NoteKind = Literal["ignored_size", "state_only", "size_order", "pays_out"]
 
 CASES: dict[Case, str] = {
     "option": "a declared option at a declared size",

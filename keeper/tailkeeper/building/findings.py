@@ -74,7 +74,13 @@ def _of_option(option: Option, trials: Sequence[Trial]) -> Iterator[Finding]:
         message = f"{name} pays somebody other than the market or the holders: it {paying.in_words()}."
         yield Finding("pays_out", option.code, message)
     for venue, sizes in groupby(trials, key=lambda trial: trial.venue):
-        if any(not smaller.fall.within(larger.fall) for smaller, larger in pairwise(sizes)):
+        levels = list(sizes)
+        if len({trial.deeds.moved for trial in levels}) > 1:
+            idle = next(trial.size for trial in levels if not trial.deeds.moved)
+            yield Finding(
+                "ignored_size", option.code, f"{name} did nothing at size level {idle} {_WHERE[venue]}."
+            )
+        elif any(not smaller.fall.within(larger.fall) for smaller, larger in pairwise(levels)):
             yield Finding("size_order", option.code, f"{name} spends less at a larger size {_WHERE[venue]}.")
 
 
