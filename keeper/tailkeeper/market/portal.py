@@ -88,7 +88,7 @@ async def follow_portal(
             on_progress()
         elif event != "notice":
             market.dropped[event] += 1
-        elif b"Successfully" not in raw and (notices := notices + 1) <= len(_SUBSCRIPTIONS):
+        elif b"subscribed to" not in raw.lower() and (notices := notices + 1) <= len(_SUBSCRIPTIONS):
             # A refusal, such as for want of a key, looks like an acknowledgement and is followed by silence.
             log.info("the market feed says %r", raw[:300])
 

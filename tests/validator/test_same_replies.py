@@ -1,0 +1,170 @@
+"""The same requests go to our local chain and to Agave. What differs between any two runs is blanked."""
+
+import json
+
+import pytest
+from solders.hash import Hash
+from solders.message import MessageV0
+from solders.transaction import Transaction, VersionedTransaction
+from websockets.sync.client import connect
+
+from tailkeeper_sdk.localnet.genesis import local_key
+from tailkeeper_sdk.pump import curve
+from tailkeeper_sdk.pump.addresses import GLOBAL, curve_address
+from tailkeeper_sdk.sysvars import SBPF_V3
+from tailkeeper_sdk.tokens import TOKEN_2022_PROGRAM, ata
+from tests.localnet.client import CONFIRMED, SOL, as_json, pay, request
+from tests.validator.client import Patient
+
+WALLET, MINT_KEY, NOBODY = local_key("wallet"), local_key("mint"), local_key("nobody")
+ME, MINT, ABSENT = WALLET.pubkey(), MINT_KEY.pubkey(), NOBODY.pubkey()
+HELD, UNSEEN = ata(ME, MINT, TOKEN_2022_PROGRAM), NOBODY.sign_message(b"")
+BASE64 = {"encoding": "base64", **CONFIRMED}
+SEND = {"encoding": "base64", "preflightCommitment": "confirmed"}
+OF_MINT = {"memcmp": {"offset": 0, "bytes": MINT}}
+VARYING = {
+    "slot", "absoluteSlot", "slotIndex", "contextSlot", "blockTime", "blockHeight", "lastValidBlockHeight",
+    "blockhash", "recentBlockhash", "signature", "signatures", "confirmations", "confirmationStatus",
+    "transactionCount", "feature-set", "subscription",
+}  # fmt: skip
+
+
+class Scene(Patient):
+    """A coin, a buy, a failed buy and a version 0 transfer, by the same keys on each chain."""
+
+    def __init__(self, chain):
+        super().__init__(chain)
+        self.ws_url = chain.ws_url
+        self.wallet(100 * SOL, WALLET)
+        self.created = self.send([curve.create(MINT, ME, ME, "Test coin", "TEST", "")], WALLET, MINT_KEY)
+        self.buy = self.signed(self.buying(WALLET, MINT, 10**13), WALLET)
+        self.bought = self.confirmed(self.submit(self.buy)["result"])
+        self.failed = self.confirmed(self.submit(self.too_dear(1), skipPreflight=True)["result"])
+        message = MessageV0.try_compile(ME, [pay(WALLET, MINT)], [], self.blockhash())
+        self.version_0 = self.confirmed(self.submit(VersionedTransaction(message, [WALLET]))["result"])
+
+    def too_dear(self, most=2):
+        return self.signed(self.buying(WALLET, MINT, 10**13, most), WALLET)
+
+    def transfer(self, lamports=SOL, payer=WALLET):
+        return self.signed([pay(payer, ABSENT, lamports)], payer)
+
+    def stale(self):
+        return Transaction.new_signed_with_payer([pay(WALLET, ABSENT)], ME, [WALLET], Hash.default())
+
+    def forged(self):
+        return Transaction.populate(self.transfer().message, [UNSEEN])
+
+
+REQUESTS = {
+    "an unknown method": lambda s: ["getNothing"],
+    "health": lambda s: ["getHealth"],
+    "version": lambda s: ["getVersion"],
+    "epoch": lambda s: ["getEpochInfo", CONFIRMED],
+    "blockhash": lambda s: ["getLatestBlockhash", CONFIRMED],
+    "a live blockhash": lambda s: ["isBlockhashValid", s.blockhash(), CONFIRMED],
+    "a dead blockhash": lambda s: ["isBlockhashValid", Hash.default(), CONFIRMED],
+    "a block to come": lambda s: ["getBlockTime", 10**9],
+    "rent": lambda s: ["getMinimumBalanceForRentExemption", 165],
+    "a fee": lambda s: ["getFeeForMessage", bytes(s.transfer().message), CONFIRMED],
+    "too many locks": lambda s: ["getRecentPrioritizationFees", [ME] * 129],
+    "a balance": lambda s: ["getBalance", ME, CONFIRMED],
+    "a bad address": lambda s: ["getBalance", "nonsense"],
+    "no parameters": lambda s: ["getBalance"],
+    "a slot to come": lambda s: ["getBalance", ME, {"minContextSlot": 10**9}],
+    "accounts": lambda s: ["getMultipleAccounts", [ME, ABSENT, MINT, HELD, curve_address(MINT)], BASE64],
+    "the feature": lambda s: ["getAccountInfo", SBPF_V3, BASE64],
+    "no accounts": lambda s: ["getMultipleAccounts", [], BASE64],
+    "too many accounts": lambda s: ["getMultipleAccounts", [ME] * 101, BASE64],
+    "a slice": lambda s: ["getAccountInfo", MINT, BASE64 | {"dataSlice": {"offset": 36, "length": 9}}],
+    "too long for base58": lambda s: ["getAccountInfo", GLOBAL, CONFIRMED],
+    "holders": lambda s: ["getProgramAccounts", TOKEN_2022_PROGRAM, BASE64 | {"filters": [OF_MINT]}],
+    "holders by size": lambda s: [
+        "getProgramAccounts",
+        TOKEN_2022_PROGRAM,
+        BASE64 | {"filters": [OF_MINT, {"dataSize": 165}]},
+    ],
+    "too many filters": lambda s: ["getProgramAccounts", TOKEN_2022_PROGRAM, {"filters": [OF_MINT] * 5}],
+    "largest holders": lambda s: ["getTokenLargestAccounts", MINT, CONFIRMED],
+    "holders of no mint": lambda s: ["getTokenLargestAccounts", ABSENT, CONFIRMED],
+    "supply": lambda s: ["getTokenSupply", MINT, CONFIRMED],
+    "a token balance": lambda s: ["getTokenAccountBalance", HELD, CONFIRMED],
+    "a wallet's tokens": lambda s: ["getTokenAccountsByOwner", ME, {"mint": MINT}, BASE64],
+    "statuses": lambda s: ["getSignatureStatuses", [s.bought, s.failed, UNSEEN]],
+    "too many statuses": lambda s: ["getSignatureStatuses", [UNSEEN] * 257],
+    "history": lambda s: ["getSignaturesForAddress", MINT, CONFIRMED],
+    "no history": lambda s: ["getSignaturesForAddress", ABSENT, CONFIRMED],
+    "history before": lambda s: ["getSignaturesForAddress", MINT, CONFIRMED | {"before": s.bought}],
+    "history's end": lambda s: ["getSignaturesForAddress", MINT, CONFIRMED | {"before": s.created}],
+    "history until": lambda s: ["getSignaturesForAddress", MINT, CONFIRMED | {"until": s.bought}],
+    "until another's": lambda s: ["getSignaturesForAddress", HELD, CONFIRMED | {"until": s.created}],
+    "before the unseen": lambda s: ["getSignaturesForAddress", MINT, CONFIRMED | {"before": UNSEEN}],
+    "until the unseen": lambda s: ["getSignaturesForAddress", MINT, CONFIRMED | {"until": UNSEEN}],
+    "too much history": lambda s: ["getSignaturesForAddress", MINT, {"limit": 1001}],
+    "processed history": lambda s: ["getSignaturesForAddress", MINT, {"commitment": "processed"}],
+    "a buy": lambda s: ["getTransaction", s.bought, CONFIRMED | {"maxSupportedTransactionVersion": 1}],
+    "a failure": lambda s: ["getTransaction", s.failed, CONFIRMED],
+    "version 0": lambda s: ["getTransaction", s.version_0, CONFIRMED | {"maxSupportedTransactionVersion": 1}],
+    "an unasked version": lambda s: ["getTransaction", s.version_0, CONFIRMED],
+    "an unseen transaction": lambda s: ["getTransaction", UNSEEN, CONFIRMED],
+    "a simulation": lambda s: [
+        "simulateTransaction",
+        bytes(s.transfer()),
+        BASE64 | {"accounts": {"addresses": [ME, ABSENT]}},
+    ],
+    "a failed simulation": lambda s: [
+        "simulateTransaction",
+        bytes(s.too_dear()),
+        BASE64 | {"accounts": {"addresses": [ME]}},
+    ],
+    "a stale simulation": lambda s: ["simulateTransaction", bytes(s.stale()), BASE64],
+    "a forged simulation": lambda s: ["simulateTransaction", bytes(s.forged()), BASE64 | {"sigVerify": True}],
+    "sending a failure": lambda s: ["sendTransaction", bytes(s.too_dear()), SEND],
+    "sending twice": lambda s: ["sendTransaction", bytes(s.buy), SEND],
+    "sending stale": lambda s: ["sendTransaction", bytes(s.stale()), SEND],
+    "sending forged": lambda s: ["sendTransaction", bytes(s.forged()), SEND],
+    "sending unfunded": lambda s: ["sendTransaction", bytes(s.transfer(payer=NOBODY)), SEND],
+    "sending under rent": lambda s: ["sendTransaction", bytes(s.transfer(1)), SEND],
+    "sending nothing": lambda s: ["sendTransaction", b"", SEND],
+    "sending too much": lambda s: [
+        "sendTransaction",
+        bytes(s.signed([pay(WALLET) for _ in range(30)], WALLET)),
+        SEND,
+    ],
+}
+
+
+def blanked(value, key=""):
+    if key in VARYING:
+        return "varies"
+    if isinstance(value, dict):
+        return {name: blanked(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        items = [blanked(item) for item in value]
+        return sorted(items, key=lambda item: item["pubkey"]) if "pubkey" in str(items[:1])[:12] else items
+    # An event holds the time.
+    return "an event" if isinstance(value, str) and value.startswith("Program data: ") else value
+
+
+@pytest.fixture(scope="module")
+def scenes(localnet, validator):
+    return Scene(localnet), Scene(validator)
+
+
+@pytest.mark.parametrize("name", REQUESTS)
+def test_both_chains_give_the_same_reply(scenes, name):
+    ours, agaves = (blanked(scene.ask(*REQUESTS[name](scene))) for scene in scenes)
+    for reply in (ours, agaves):
+        reply.get("error", {}).pop("message", None)  # clients go by the code and the data
+    assert ours == agaves
+
+
+def test_both_chains_send_the_same_logs(scenes):
+    def heard(scene):
+        with connect(scene.ws_url) as socket:
+            socket.send(as_json(request("logsSubscribe", {"mentions": [scene.key.pubkey()]}, CONFIRMED)))
+            assert isinstance(json.loads(socket.recv(30))["result"], int)
+            scene.send([pay(scene.key)], scene.key)
+            return blanked(json.loads(socket.recv(30)))
+
+    assert heard(scenes[0]) == heard(scenes[1])
