@@ -92,11 +92,11 @@ class Rig:
     async def pay(self, to, lamports):
         await self.send(transfer({"from_pubkey": TRADER, "to_pubkey": to, "lamports": lamports}))
 
-    async def launch(self, declared, pot, script):
+    async def launch(self, declared, pot, script, source=b"s" * 32):
         self.script = script
         roles = Roles(TRADER, self.fee_payer.pubkey(), self.payout)
         terms = terms_for(
-            declared, binary=script.binary, source=b"s" * 32, builder=self.builder, builder_bps=1000
+            declared, binary=script.binary, source=source, builder=self.builder, builder_bps=1000
         )
         await self.send(
             admin.initialize(PROGRAM, authority=TRADER, roles=roles, agent=self.agent_key.pubkey()),
@@ -204,9 +204,9 @@ class Rig:
 
 
 @asynccontextmanager
-async def rigged(chain, folder, speed, declared, pot=10 * SOL, script=STARTER):
+async def rigged(chain, folder, speed, declared, pot=10 * SOL, script=STARTER, **approved):
     async with Rpc.at(chain.url) as rpc:
         rig = Rig(chain, folder, speed, rpc)
-        await rig.launch(declared, pot, script)
+        await rig.launch(declared, pot, script, **approved)
         rig.database = None
         yield rig

@@ -11,11 +11,12 @@ from solders.pubkey import Pubkey
 
 from tailkeeper.companions.deliberation import deliberate
 from tailkeeper.companions.facts import Situation, Trading, state_of
-from tailkeeper.companions.history import DAY, HOUR, History, Window
+from tailkeeper.companions.history import History, Window
 from tailkeeper.companions.holders import Census, Headcount, Holding, next_turn
 from tailkeeper.companions.wording import percent, sol, tokens
 from tailkeeper.models.interface import Answer
 from tailkeeper_sdk.clock import ScaledClock
+from tailkeeper_sdk.decisions.measures import DAY, HOUR
 from tailkeeper_sdk.decisions.verdict import Reason
 from tailkeeper_sdk.declarations.catalog import NUMBERS
 from tailkeeper_sdk.errors import TailkeeperError

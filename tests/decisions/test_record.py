@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import msgspec
 import rfc8785
 from hypothesis import given
@@ -5,7 +7,17 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 from solders.keypair import Keypair
 
-from tailkeeper_sdk.decisions.record import Action, Decision, Entry, Fact, canonical, digest, is_signed, seal
+from tailkeeper_sdk.decisions.record import (
+    Action,
+    Decision,
+    Entry,
+    Fact,
+    Rest,
+    canonical,
+    digest,
+    is_signed,
+    seal,
+)
 from tailkeeper_sdk.decisions.verdict import Outcome, Probabilities, Reason
 from tailkeeper_sdk.schemas import schemas
 
@@ -44,3 +56,8 @@ def test_a_signature_holds_for_one_record_one_key_and_one_purpose():
     assert not is_signed(hashed, signature, str(Keypair().pubkey()))
     assert not is_signed(hashed, str(KEY.sign_message(hashed)), record.key)
     assert not is_signed(hashed, "not base58!", record.key)
+
+
+def test_the_verifiers_guide_names_every_reason():
+    guide = (Path(__file__).parents[2] / "docs" / "verifiers.md").read_text()
+    assert [reason for reason in (*Reason, *Rest) if f"`{reason}`" not in guide] == []

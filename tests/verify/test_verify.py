@@ -62,7 +62,13 @@ def first(report):
 async def test_a_true_log_holds_however_it_was_saved(rig):
     lines = await rig.lines()
     report = await rig.verify()
-    assert (report.result, report.records, report.spent, report.unpinned) == ("ok", 5, 2, 1)
+    assert (report.result, report.records, report.spent, report.unpinned, report.by_rules) == (
+        "ok",
+        5,
+        2,
+        1,
+        4,
+    )
     assert (report.program, report.upgrade_authority) == (
         str(PROGRAM),
         str((await rig.snapshot()).config.roles.admin),
@@ -77,6 +83,13 @@ async def test_each_kind_of_tampering_names_its_record(rig):
     def acts_anyway(record):
         record["outcome"] |= {"option": 1, "reason": "act"}
 
+    def reword(record):
+        record["state"]["pot"]["words"] = "A fine pot."
+
+    def excuse(reason):
+        outcome = {"option": 0, "size": 0, "confidenceBps": None, "reason": reason}
+        return lambda record: record.update(model=None, probabilities=None, outcome=outcome)
+
     def loosen(record):
         record["agent"]["confidence"] = 0.5
 
@@ -87,7 +100,15 @@ async def test_each_kind_of_tampering_names_its_record(rig):
     cases = [
         (rewritten(lines, 2, nudge), 2, "does not match its hash"),
         (rewritten(lines, 2, nudge, stranger), 2, "not signed by its key"),
-        (rewritten(lines, 2, nudge, key), 3, "not the record that the chain pinned"),
+        (rewritten(lines, 2, reword, key), 3, "not the record that the chain pinned"),
+        (rewritten(lines, 4, nudge, key), 4, "not the answer that rules.json gives"),
+        (rewritten(lines, 4, excuse("no_model"), key), 4, "though rules.json could answer"),
+        (rewritten(lines, 4, excuse("unknown_fact"), key), 4, "and shows none"),
+        (
+            rewritten(lines, 4, lambda record: record["state"]["dip"]["numbers"].clear(), key),
+            4,
+            "declared facts",
+        ),
         (rewritten(lines, 4, acts_anyway, key), 4, "not what its probabilities give"),
         (rewritten(lines, 4, other_key, stranger), 4, "not the published agent key"),
         (rewritten(lines, 0, loosen, key), 0, "not the approved one"),
@@ -167,7 +188,7 @@ async def test_the_command_exits_0_1_and_2(rig, start_localnet):
 
     lines = await rig.lines()
     code, said = run(lines)
-    assert (code, "can upgrade" in said, "cannot prove that a hosted model" in said) == (0, True, True)
+    assert (code, "can upgrade" in said, "cannot prove that the facts" in said) == (0, True, True)
     code, said = run(rewritten(lines, 1, lambda record: record.update({"\x1b[2J": 1})))
     assert (code, "MISMATCH record 1: " in said, "\x1b" in said) == (1, True, False)
     assert run([b"<html>"])[0] == 2

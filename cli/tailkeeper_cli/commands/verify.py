@@ -23,6 +23,19 @@ def verify(
         int | None, typer.Option(min=0, help="For a saved log: a slot before it was saved.")
     ] = None,
     program: Annotated[str | None, typer.Option(help="The companion program that you expect.")] = None,
+    facts: Annotated[
+        bool, typer.Option("--facts", help="Recompute price, depth, pot and last from the chain's history.")
+    ] = False,
+    rebuild: Annotated[
+        bool,
+        typer.Option("--rebuild", help="Build the approved source in a sandbox, and compare the binary."),
+    ] = False,
+    source: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL_OR_FILE", help="Rebuild from this keeper, or its reply saved, not from --log's."
+        ),
+    ] = None,
     rate: Annotated[float, typer.Option(min=0, help="RPC requests a second; 0 means no limit.")] = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
@@ -36,9 +49,16 @@ def verify(
 
     coin, expected = address(mint), address(program) if program else None
 
+    if rebuild and source is None:
+        if not log.startswith(("http://", "https://")):
+            raise typer.BadParameter("a saved log has no source: add --source", param_hint="--rebuild")
+        source = log
+
     async def check() -> "Report":
         async with Rpc.at(rpc, rate=rate) as node:
-            return await verification.verify(node, coin, log, to_slot=to_slot, program=expected)
+            return await verification.verify(
+                node, coin, log, to_slot=to_slot, program=expected, facts=facts, source=source
+            )
 
     report = uvloop.run(check())
     print(msgspec.json.encode(report).decode() if as_json else _in_words(report))
@@ -55,6 +75,13 @@ def _in_words(report: "Report") -> str:
             f"Actions: {report.actions} ({report.spent} spent, {report.standing} standing, "
             f"{report.expired} expired, {report.never_landed} never landed)",
         ]
+    if report.by_rules:
+        lines.append(f"Answers worked out again from rules.json: {report.by_rules} of {report.decisions}")
+    if report.recomputed:
+        what = ", ".join([*report.facts, "time"])
+        lines.append(f"Decisions recomputed ({what}): {report.recomputed} of {report.decisions}")
+    if report.rebuilt:
+        lines.append("The approved source builds to the deployed script")
     for finding in report.mismatches:
         lines.append(
             f"MISMATCH {'' if finding.record is None else f'record {finding.record}: '}{finding.message}"

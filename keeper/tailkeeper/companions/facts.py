@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tailkeeper.companions.history import Window
 from tailkeeper.companions.holders import Headcount
 from tailkeeper.companions.wording import duration, percent, sol, tokens
+from tailkeeper_sdk.decisions.measures import change_bps
 from tailkeeper_sdk.decisions.record import Fact, State
 from tailkeeper_sdk.declarations.agent import Option
 from tailkeeper_sdk.declarations.catalog import NUMBERS, FactName
@@ -64,7 +65,7 @@ def _windowed(describe: Callable[[Trading], tuple[tuple[int, ...], str]]) -> Cal
 
 @_windowed
 def _price(trading: Trading) -> tuple[tuple[int, ...], str]:
-    hour, day = (trading.price * BPS // max(window.open, 1) - BPS for window in (trading.hour, trading.day))
+    hour, day = (change_bps(window.open, trading.price) for window in (trading.hour, trading.day))
     trend = _band(
         hour, (-2000, -300, 300, 2000), ("falling fast", "falling", "flat", "rising", "rising fast")
     )

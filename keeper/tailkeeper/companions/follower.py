@@ -7,7 +7,8 @@ from contextlib import aclosing
 from msgspec import Struct, field
 from solders.pubkey import Pubkey
 
-from tailkeeper.companions.history import History, price_of
+from tailkeeper.companions.history import History
+from tailkeeper_sdk.decisions.measures import price_of
 from tailkeeper_sdk.pump.addresses import pool_address
 from tailkeeper_sdk.pump.events import (
     LOG_TRUNCATED,

@@ -4,17 +4,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from tailkeeper_sdk.pump.maths import TOKEN_UNIT
+from tailkeeper_sdk.decisions.measures import DAY, HOUR, WIDTH, price_of, window_start
 
-HOUR = 3600
-DAY = 24 * HOUR
-# How finely each window is kept. It may reach back that much further than its name says.
-_WIDTH = {HOUR: 60, DAY: 900}
-
-
-def price_of(sol: int, tokens: int) -> int:
-    """Lamports for a million tokens, from the reserves."""
-    return sol * 1_000_000 * TOKEN_UNIT // tokens
+__all__ = ["DAY", "HOUR", "Candle", "History", "Window", "price_of"]
 
 
 class Candle(Struct, array_like=True, gc=False):
@@ -42,7 +34,7 @@ class History(Struct):
     """Trades before this time may be missing."""
 
     def add(self, time: int, price: int, lamports: int, *, is_buy: bool) -> None:
-        for span, width in _WIDTH.items():
+        for span, width in WIDTH.items():
             candles = self.candles.setdefault(span, [])
             if not candles or time >= candles[-1].start + width:
                 before = self.price or price
@@ -61,8 +53,9 @@ class History(Struct):
             max(price, self.price or price, *(candle.high for candle in candles)),
             sum(candle.bought for candle in candles),
             sum(candle.sold for candle in candles),
-            self.gap_until is not None and self.gap_until + _WIDTH[span] > now - span,
+            self.gap_until is not None and self.gap_until + WIDTH[span] > now - span,
         )
 
     def _inside(self, span: int, now: int) -> list[Candle]:
-        return [candle for candle in self.candles.get(span, ()) if candle.start + _WIDTH[span] > now - span]
+        start = window_start(span, now)
+        return [candle for candle in self.candles.get(span, ()) if candle.start >= start]

@@ -7,12 +7,12 @@ from solders.pubkey import Pubkey
 from tailkeeper.companions.context import Context
 from tailkeeper.companions.facts import Situation, Trading
 from tailkeeper.companions.follower import Progress
-from tailkeeper.companions.history import DAY, HOUR
 from tailkeeper.companions.holders import Census, Holding, next_turn, read_holdings
 from tailkeeper.companions.snapshot import Snapshot
 from tailkeeper.loops import report
 from tailkeeper.store import companions
 from tailkeeper_sdk.companion.addresses import coin_addresses
+from tailkeeper_sdk.decisions.measures import DAY, HOUR
 from tailkeeper_sdk.declarations.agent import Option
 from tailkeeper_sdk.pump.addresses import curve_address, pool_address
 from tailkeeper_sdk.replies.agents import Status, Use

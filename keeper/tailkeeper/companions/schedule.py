@@ -1,7 +1,7 @@
 """When a companion decides, and when it sleeps instead."""
 
-from tailkeeper.companions.history import HOUR
 from tailkeeper.companions.snapshot import Snapshot
+from tailkeeper_sdk.decisions.measures import HOUR
 from tailkeeper_sdk.decisions.record import Rest
 
 

@@ -5,12 +5,13 @@ from solders.pubkey import Pubkey
 from tailkeeper.companions import takings
 from tailkeeper.companions.context import Context
 from tailkeeper.companions.declared import Script
-from tailkeeper.companions.history import DAY, HOUR, Candle
+from tailkeeper.companions.history import Candle
 from tailkeeper.companions.holders import read_holdings
 from tailkeeper.companions.memory import Memory
 from tailkeeper.companions.runner import CHECK_S, Runner
 from tailkeeper.loops import Loops, report
 from tailkeeper.store import agents, coins, companions
+from tailkeeper_sdk.decisions.measures import DAY, HOUR
 from tailkeeper_sdk.declarations.catalog import FactName
 from tailkeeper_sdk.errors import BadInput, TailkeeperError
 from tailkeeper_sdk.replies.coins import Coin

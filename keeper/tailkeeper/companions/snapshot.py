@@ -5,11 +5,11 @@ from typing import NamedTuple, Self
 from msgspec import Struct
 from solders.pubkey import Pubkey
 
-from tailkeeper.companions.history import price_of
 from tailkeeper_sdk.companion import fees
 from tailkeeper_sdk.companion.accounts import Approval, Companion, Config
 from tailkeeper_sdk.companion.addresses import approval_address, coin_addresses, config_address
 from tailkeeper_sdk.companion.caps import Amounts, allowance
+from tailkeeper_sdk.decisions.measures import price_of
 from tailkeeper_sdk.errors import BadData
 from tailkeeper_sdk.pump.accounts import Curve, Global, GlobalConfig, Pool
 from tailkeeper_sdk.pump.addresses import GLOBAL, GLOBAL_CONFIG, curve_address, pool_address

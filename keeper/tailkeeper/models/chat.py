@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from tailkeeper.models.interface import ModelFailed, Tab
+from tailkeeper.models.interface import BadRequest, ModelFailed, Tab
 from tailkeeper.models.meter import Meter
 from tailkeeper.models.server import Server
 
@@ -58,6 +58,8 @@ class Chat:
         self.model = model
         self._server = server
         self._meter = meter
+        # Ollama knows only the first, and OpenAI's newer models refuse it.
+        self._limit_names = "max_tokens", "max_completion_tokens"
 
     async def ask(self, instruction: str, question: str, *, deadline_s: float, tab: Tab | None = None) -> str:
         """The whole answer, within a deadline that also covers the wait for a free slot."""
@@ -74,9 +76,13 @@ class Chat:
 
     async def first_token(self, instruction: str, question: str, tab: Tab) -> list[Token]:
         """The likeliest ways for the answer to begin."""
-        choice = await self._complete(
-            instruction, question, tab, max_tokens=1, temperature=1, logprobs=True, top_logprobs=_TOP_LOGPROBS
-        )
+        options = {"temperature": 1, "logprobs": True, "top_logprobs": _TOP_LOGPROBS}
+        usual, other = self._limit_names
+        try:
+            choice = await self._complete(instruction, question, tab, **options, **{usual: 1})
+        except BadRequest:
+            choice = await self._complete(instruction, question, tab, **options, **{other: 1})
+            self._limit_names = other, usual
         if not (choice.logprobs and choice.logprobs.content and choice.logprobs.content[0].top_logprobs):
             raise ModelFailed("the model's reply has no logprobs, so it gives no probabilities")
         return choice.logprobs.content[0].top_logprobs
@@ -84,7 +90,7 @@ class Chat:
     async def _complete(self, instruction: str, question: str, tab: Tab, **options: int) -> _Choice:
         messages = [{"role": "system", "content": instruction}, {"role": "user", "content": question}]
         request = msgspec.json.encode({"model": self.model, "messages": messages, **options})
-        expected = options.get("max_tokens", _USUAL_REPLY_TOKENS)
+        expected = 1 if "logprobs" in options else _USUAL_REPLY_TOKENS
         async with self._meter.request(tab, prompt_bytes=len(request), reply_tokens=expected) as tokens:
             try:
                 reply = msgspec.json.decode(await self._server.post(request), type=_Completion)

@@ -17,6 +17,10 @@ class NotServed(ModelFailed):
     """The request was turned away or never arrived, so it cost nothing."""
 
 
+class BadRequest(NotServed):
+    """HTTP 400."""
+
+
 class OverBudget(ModelFailed):
     pass
 

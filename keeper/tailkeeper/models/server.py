@@ -6,7 +6,7 @@ import time
 
 import httpx
 
-from tailkeeper.models.interface import ModelFailed, NotServed
+from tailkeeper.models.interface import BadRequest, ModelFailed, NotServed
 
 MAX_REPLY_BYTES = 1 << 20
 _BUSY = frozenset({429, 502, 503, 504, 529})
@@ -52,7 +52,9 @@ class Server:
             if response.status_code != httpx.codes.OK:
                 refusal = f"the model's server answered HTTP {response.status_code}"
                 if response.status_code not in _BUSY:
-                    raise NotServed(refusal)
+                    raise (BadRequest if response.status_code == httpx.codes.BAD_REQUEST else NotServed)(
+                        refusal
+                    )
                 self._back_off(refusal, response.headers.get("retry-after", ""))
                 return None
             body = bytearray()

@@ -11,6 +11,8 @@ def check_approval(report: Report, log: LogCheck, accounts: Accounts) -> None:
     terms = accounts.approval.terms
     if log.declared is not None and log.declared != (terms.declaration_hash, terms.rules_hash):
         report.mismatch(0, "its agent.json or rules.json is not the approved one")
+    for place in () if terms.holders_per_step else log.uncounted:
+        report.mismatch(place, "holds for an unknown fact, and shows none")
     if not accounts.script.is_binary_of(terms):
         report.mismatch(None, "the deployed script is not the approved binary")
     if accounts.script.authority:
@@ -33,7 +35,8 @@ def check_keys(report: Report, log: LogCheck, accounts: Accounts) -> None:
                 )
 
 
-def check_history(report: Report, log: LogCheck, accounts: Accounts, history: History, slot: int) -> None:
+def check_history(report: Report, log: LogCheck, accounts: Accounts, history: History, slot: int) -> bool:
+    """Whether the history was whole."""
     whole = _is_whole(report, accounts, history)
     landed: set[bytes] = set()
     for decided in sorted(history.decides, key=lambda each: (each.slot, each.decide.seq)):
@@ -47,6 +50,7 @@ def check_history(report: Report, log: LogCheck, accounts: Accounts, history: Hi
     if whole and (unseen := len(spent - seen)):
         report.not_checked.append(f"the RPC does not show the `decide` of {unseen} spent decisions")
     _count(report, log, accounts, landed, spent, whole)
+    return whole
 
 
 def _is_whole(report: Report, accounts: Accounts, history: History) -> bool:

@@ -1,7 +1,5 @@
 """What the chain says about one companion: its accounts, and every `decide` and receipt in its history."""
 
-import asyncio
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -18,8 +16,7 @@ from tailkeeper_sdk.pump.addresses import curve_address
 from tailkeeper_sdk.rpc import Account, NoHistory, Rpc, Transaction
 from tailkeeper_sdk.sysvars import CLOCK, time_in
 from tailkeeper_sdk.tail import Decide, Tail
-
-_AT_ONCE = 12
+from tailkeeper_sdk.verify.reading import read_transactions
 
 
 class Accounts(Struct, frozen=True):
@@ -94,13 +91,7 @@ async def read_history(rpc: Rpc, program: Pubkey, accounts: Accounts) -> History
     except NoHistory:
         history.unreadable += 1
     collect = _Collector(history, str(program), str(companion.script), str(state), companion.mint)
-    queue = iter(dict.fromkeys(wanted))
-    workers = [asyncio.create_task(collect.drain(rpc, queue)) for _ in range(_AT_ONCE)]
-    try:
-        await asyncio.gather(*workers)
-    finally:
-        for worker in workers:
-            worker.cancel()
+    history.unreadable += await read_transactions(rpc, wanted, collect.take)
     return history
 
 
@@ -111,19 +102,7 @@ class _Collector(NamedTuple):
     state: str
     mint: Pubkey
 
-    async def drain(self, rpc: Rpc, signatures: Iterator[str]) -> None:
-        for signature in signatures:
-            try:
-                transaction = await rpc.transaction(signature)
-            except NoHistory:
-                transaction = None
-            # Without its inner instructions, a transaction may hide a `decide`.
-            if transaction is None or transaction.meta.inner_instructions is None:
-                self.history.unreadable += 1
-            elif transaction.meta.err is None:
-                self._take(transaction)
-
-    def _take(self, transaction: Transaction) -> None:
+    def take(self, transaction: Transaction) -> None:
         history, slot = self.history, transaction.slot
         for call in transaction.invocations(self.program, self.script):
             if call.program == self.script:

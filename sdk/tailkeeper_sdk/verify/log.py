@@ -1,10 +1,12 @@
 """The checks that need only the log: order, hashes, signatures, and each outcome worked out again."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import msgspec
 
 from tailkeeper_sdk.decisions.record import (
+    RULES_MODEL,
     Decision,
     Declaration,
     Entry,
@@ -13,9 +15,11 @@ from tailkeeper_sdk.decisions.record import (
     decide_for,
     digest,
     is_signed,
+    numbers_of,
 )
-from tailkeeper_sdk.decisions.verdict import UNANSWERED, Reason, held, is_normal, judge
+from tailkeeper_sdk.decisions.verdict import UNANSWERED, Reason, held, is_normal, judge, normalise
 from tailkeeper_sdk.declarations.agent import Agent
+from tailkeeper_sdk.declarations.catalog import NUMBERS, FactName
 from tailkeeper_sdk.declarations.json_text import Invalid
 from tailkeeper_sdk.declarations.rules import Rules
 from tailkeeper_sdk.errors import BadInput
@@ -36,6 +40,15 @@ class Logged(NamedTuple):
     decide: Decide
 
 
+class Claim(NamedTuple):
+    """What a decision says was true."""
+
+    place: int
+    slot: int
+    time: int
+    facts: dict[FactName, dict[str, int] | None]
+
+
 class Tenure(NamedTuple):
     """An unbroken run of records under one key."""
 
@@ -45,19 +58,32 @@ class Tenure(NamedTuple):
 
 
 class LogCheck:
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: Report, *, keep_claims: bool = False) -> None:
         self.first: Record | None = None
         self.last: Record | None = None
         self.declared: tuple[bytes | None, bytes | None] | None = None
         """The hashes of record 0's agent.json and rules.json."""
         self.actions: dict[bytes, Logged] = {}
         self.tenures: list[Tenure] = []
+        self.claims: list[Claim] = []
+        self.models: Counter[str] = Counter()
+        """How many answers each model is said to have given."""
+        self.failures = 0
+        """Holds that blame a model."""
+        self.uncounted: list[int] = []
+        """Holds for an unknown fact that show none, as when a script's holders could not be listed."""
+        self._keep_claims = keep_claims
         self._report = report
+        self._rules: Rules | None = None
         self._agent: Agent | None = None
         self._next = 0
         self._previous: str | None = None
         self._readable = True
         self._seq = 0
+
+    @property
+    def facts(self) -> list[FactName]:
+        return list(self._agent.state) if self._agent else []
 
     def feed(self, number: int, line: bytes) -> None:
         try:
@@ -123,8 +149,22 @@ class LogCheck:
             return self._declare(record)
         if not isinstance(record, Decision) or self.declared is None:
             return None
+        if self._agent is None:
+            return "decides for a script that has no agent.json"
+        return _misjudged(self._agent, record) or self._against_the_rules(self._agent, record)
+
+    def _against_the_rules(self, agent: Agent, record: Decision) -> str | None:
+        rules, reason = self._rules, record.outcome.reason
+        if reason is Reason.NO_MODEL:
+            return "holds for want of a model, though rules.json could answer" if rules else None
+        if record.model != RULES_MODEL or reason is Reason.LATE:
+            return None
+        if rules is None or None in record.state.values():
+            return "names rules.json, which could not have answered"
+        self._report.by_rules += 1
+        due = normalise(agent, *rules.weights(agent, numbers_of(record.state)))
         return (
-            _misjudged(self._agent, record) if self._agent else "decides for a script that has no agent.json"
+            None if record.probabilities == due else "is not the answer that rules.json gives for its facts"
         )
 
     def _declare(self, record: Declaration) -> str | None:
@@ -133,6 +173,9 @@ class LogCheck:
             rules = None if record.rules is None else Rules.from_value(record.rules)
         except Invalid as refusal:
             return f"holds an invalid {str(refusal).splitlines()[0]}"
+        if rules and (self._agent is None or rules.misfits(self._agent)):
+            return "holds a rules.json that does not fit its agent.json"
+        self._rules = rules
         self.declared = self._agent.digest() if self._agent else None, rules.digest() if rules else None
         return None
 
@@ -144,6 +187,8 @@ class LogCheck:
             self._seq = 0
         if self.last and record.index > self.last.index and record.slot < self.last.slot:
             self._report.mismatch(record.index, "is from an earlier slot than the record before it")
+        if isinstance(record, Decision):
+            self._tally(record)
         if decide := decide_for(record, hashed):
             if decide.seq <= self._seq:
                 self._report.mismatch(record.index, f"has seq {decide.seq}, after {self._seq}")
@@ -151,10 +196,24 @@ class LogCheck:
             self._report.actions += 1
             self.actions[hashed] = Logged(record.index, record.key, record.slot, decide)
 
+    def _tally(self, record: Decision) -> None:
+        self._report.decisions += 1
+        if record.probabilities is None:
+            self.failures += record.outcome.reason not in (Reason.UNKNOWN_FACT, Reason.NO_MODEL)
+            if record.outcome.reason is Reason.UNKNOWN_FACT and None not in record.state.values():
+                self.uncounted.append(record.index)
+        elif record.model != RULES_MODEL:
+            self.models[record.model or "unnamed"] += 1
+        if self._keep_claims:
+            facts = {name: fact.numbers if fact else None for name, fact in record.state.items()}
+            self.claims.append(Claim(record.index, record.slot, record.time, facts))
+
 
 def _misjudged(agent: Agent, record: Decision) -> str | None:
     outcome, answer = record.outcome, record.probabilities
-    if record.state.keys() != set(agent.state):
+    if record.state.keys() != set(agent.state) or any(
+        fact and fact.numbers.keys() != set(NUMBERS[name]) for name, fact in record.state.items()
+    ):
         return "does not show exactly the declared facts"
     if answer is None:
         if outcome.reason not in UNANSWERED or outcome != held(outcome.reason, outcome.detail):

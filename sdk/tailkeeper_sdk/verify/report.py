@@ -6,11 +6,6 @@ from msgspec import Struct
 
 MAX_LISTED = 50
 
-CANNOT_PROVE = (
-    "that a hosted model gave these probabilities",
-    "that the facts in the records were true, since none was recomputed",
-)
-
 
 class Finding(Struct, frozen=True):
     record: int | None
@@ -28,6 +23,16 @@ class Report(Struct):
     """Who can replace the companion program: an address, "nobody", or None if that was not read."""
     script: str | None = None
     records: int = 0
+    decisions: int = 0
+    by_rules: int = 0
+    """Decisions whose answer was worked out again from rules.json."""
+    recomputed: int = 0
+    """Decisions whose time and `facts` were held against the chain's history."""
+    facts: list[str] = []
+    unsettled: int = 0
+    """Of those, the ones with a price, or a change in it, that the history does not settle."""
+    rebuilt: bool = False
+    """Whether the approved source was built, and gave the deployed binary."""
     actions: int = 0
     spent: int = 0
     standing: int = 0
@@ -40,7 +45,7 @@ class Report(Struct):
     mismatches: list[Finding] = []
     """The first `MAX_LISTED`."""
     not_checked: list[str] = []
-    cannot_prove: tuple[str, ...] = CANNOT_PROVE
+    cannot_prove: list[str] = []
 
     def mismatch(self, record: int | None, message: str) -> None:
         self.mismatch_count += 1

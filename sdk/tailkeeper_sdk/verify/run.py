@@ -1,43 +1,69 @@
 """The order of a verification."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from solders.pubkey import Pubkey
 
 from tailkeeper_sdk.errors import BadInput, TailkeeperError
 from tailkeeper_sdk.rpc import Rpc
 from tailkeeper_sdk.verify import compare, evidence
+from tailkeeper_sdk.verify.facts import check_facts
+from tailkeeper_sdk.verify.limits import cannot_prove
 from tailkeeper_sdk.verify.log import LogCheck
 from tailkeeper_sdk.verify.report import Report
 from tailkeeper_sdk.verify.source import log_lines
 
 
 async def verify(
-    rpc: Rpc, mint: Pubkey, log: str, *, to_slot: int | None = None, program: Pubkey | None = None
+    rpc: Rpc,
+    mint: Pubkey,
+    log: str,
+    *,
+    to_slot: int | None = None,
+    program: Pubkey | None = None,
+    facts: bool = False,
+    source: str | None = None,
 ) -> Report:
     """`log` is a keeper's address or a file. Whatever stops the check is in the report, not raised.
 
     `program` is the companion program that the caller expects. Without it the log's own is taken,
-    provided that pump.fun pays the coin's fees to it.
+    provided that pump.fun pays the coin's fees to it. With `facts`, four of them are recomputed.
+    With `source`, a keeper's address or its reply saved, the script is rebuilt.
     """
     report = Report(str(mint))
-    try:
+    checked = LogCheck(report, keep_claims=facts)
+    with _noting(report):
         # Fixed first: a record is stored before its `decide` is sent, so the log then covers this slot.
         reached = (await rpc.progress()).absolute_slot
         report.slot = reached if to_slot is None else to_slot
         if report.slot > reached:
             raise BadInput(f"the RPC has only reached slot {reached}")
-        checked = LogCheck(report)
         async for number, line in log_lines(log, report.mint):
             checked.feed(number, line)
         checked.finish()
-        await _against_the_chain(rpc, report, checked, mint, program, reached)
-    except TailkeeperError as error:
-        report.not_checked.append(str(error))
+        await _against_the_chain(rpc, report, checked, mint, program, reached, source)
+    report.cannot_prove = cannot_prove(report, checked)
     report.conclude()
     return report
 
 
+@contextmanager
+def _noting(report: Report, part: str = "") -> Iterator[None]:
+    try:
+        yield
+    except TailkeeperError as error:
+        report.not_checked.append(f"{part}{error}")
+
+
 async def _against_the_chain(
-    rpc: Rpc, report: Report, log: LogCheck, mint: Pubkey, expected: Pubkey | None, reached: int
+    rpc: Rpc,
+    report: Report,
+    log: LogCheck,
+    mint: Pubkey,
+    expected: Pubkey | None,
+    reached: int,
+    source: str | None,
 ) -> None:
     if log.first is None or report.slot is None:
         return
@@ -61,4 +87,12 @@ async def _against_the_chain(
     compare.check_approval(report, log, accounts)
     compare.check_keys(report, log, accounts)
     history = await evidence.read_history(rpc, program, accounts)
-    compare.check_history(report, log, accounts, history, report.slot)
+    if compare.check_history(report, log, accounts, history, report.slot) and log.claims:
+        with _noting(report, "the facts: "):
+            await check_facts(rpc, report, log.claims, program, accounts, history)
+    if source is not None:
+        # Imported here because the toolchain is slow to load.
+        from tailkeeper_sdk.verify.rebuild import check_source
+
+        with _noting(report, "the rebuild: "):
+            await check_source(report, source, program, accounts)
