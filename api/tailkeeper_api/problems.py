@@ -10,6 +10,7 @@ from starlette.responses import Response
 
 from tailkeeper.launching.errors import NotNow, NotYours, Unknown
 from tailkeeper.loops import report
+from tailkeeper.trading.reasons import Refused
 from tailkeeper_sdk.errors import BadInput, TailkeeperError
 from tailkeeper_sdk.replies.service import Problem
 from tailkeeper_sdk.rpc import RpcError
@@ -23,6 +24,7 @@ _STATUSES = {
     NotYours: 403,
     Unknown: 404,
     NotNow: 409,
+    Refused: 409,
     TailkeeperError: 503,
 }
 

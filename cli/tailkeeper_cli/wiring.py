@@ -14,7 +14,6 @@ from tailkeeper.companions.narrator import Narrator
 from tailkeeper.companions.service import Companions
 from tailkeeper.companions.settings import CompanionSettings
 from tailkeeper.desks.service import Desks
-from tailkeeper.desks.settings import DeskSettings
 from tailkeeper.keeper import Keeper
 from tailkeeper.keystore import Keystore, KeystoreSettings
 from tailkeeper.loops import Loops
@@ -29,6 +28,8 @@ from tailkeeper.operations.archive import Archive
 from tailkeeper.operations.folder import Folder
 from tailkeeper.operations.settings import OperatorSettings
 from tailkeeper.store.database import Database
+from tailkeeper.trading.service import Trading
+from tailkeeper.trading.settings import TradingSettings
 from tailkeeper.workshop.service import Workshop
 from tailkeeper.workshop.settings import WorkshopSettings
 from tailkeeper_sdk.clock import Clock
@@ -46,7 +47,7 @@ class Setup:
     fee_payer: Keypair
     chain: ChainSettings = field(default_factory=ChainSettings.load)
     market: MarketSettings = field(default_factory=MarketSettings.load)
-    desks: DeskSettings = field(default_factory=DeskSettings.load)
+    desks: TradingSettings = field(default_factory=TradingSettings.load)
     companions: CompanionSettings = field(default_factory=CompanionSettings.load)
     workshop: WorkshopSettings = field(default_factory=WorkshopSettings.load)
     models: ModelSettings = field(default_factory=ModelSettings.load)
@@ -64,7 +65,18 @@ async def running_keeper(setup: Setup, rpc: Rpc, clock: Clock) -> AsyncIterator[
         models = await stack.enter_async_context(Models(setup.models, database))
         loops = await stack.enter_async_context(Loops(clock))
         market = Market(RpcCurves(rpc, clock))
-        desks = Desks(database, market, clock, setup.desks, chat=models.chat("desks"))
+        trading = Trading(
+            database,
+            rpc,
+            sender,
+            market,
+            clock,
+            setup.desks,
+            keystore,
+            data=setup.data,
+            payer=setup.fee_payer,
+        )
+        desks = Desks(database, market, clock, setup.desks, trader=trading, chat=models.chat("desks"))
         context = Context(
             database,
             clock,
@@ -89,6 +101,7 @@ async def running_keeper(setup: Setup, rpc: Rpc, clock: Clock) -> AsyncIterator[
             feed_url=setup.market.feed_url(mainnet=mainnet),
             ws_url=setup.chain.ws_url,
         )
+        await trading.start(loops)
         await desks.start(loops)
         await companions.start()
         workshop = Workshop(context, setup.workshop, models.chat("workshop"))
@@ -108,5 +121,6 @@ async def running_keeper(setup: Setup, rpc: Rpc, clock: Clock) -> AsyncIterator[
             desks,
             companions,
             workshop,
+            trading,
             setup.desks.trading,
         )

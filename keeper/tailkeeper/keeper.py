@@ -12,8 +12,9 @@ from tailkeeper.keystore import Keystore
 from tailkeeper.loops import Loops
 from tailkeeper.market.market import Market
 from tailkeeper.operations.archive import Archive
-from tailkeeper.store import coins
+from tailkeeper.store import coins, trades
 from tailkeeper.store.database import Database
+from tailkeeper.trading.service import Trading
 from tailkeeper.workshop.service import Workshop
 from tailkeeper_sdk.clock import Clock
 from tailkeeper_sdk.replies.coins import Coin
@@ -36,6 +37,7 @@ class Keeper:
     desks: Desks
     companions: Companions
     workshop: Workshop
+    trading: Trading
     trading_mode: Literal["off", "calls", "live"]
 
     async def agent_wallet(self, mint: str) -> str:
@@ -49,4 +51,4 @@ class Keeper:
         await self.companions.add(coin)
 
     async def trades_since(self, at: float) -> int:
-        return 0
+        return await self.database.read(trades.count_since, at)

@@ -2,7 +2,7 @@ import re
 
 from playwright.async_api import expect
 
-from tailkeeper.desks.settings import DeskSettings
+from tailkeeper.trading.settings import TradingSettings
 from tests.api.stand import standing
 from tests.browser.visiting import audit, tab_to
 
@@ -33,7 +33,7 @@ async def launch_by_keyboard(page, url):
 
 async def test_a_new_user_launches_a_coin_and_watches_it_work(page, start_localnet, tmp_path):
     chain = start_localnet("--speed", SPEED)
-    desks = DeskSettings(hunt_min_score=0, hunt_interval=10, call_window_min=1, call_max_per_hour=3600)
+    desks = TradingSettings(hunt_min_score=0, hunt_interval=10, call_window_min=1, call_max_per_hour=3600)
     async with standing(chain, tmp_path, speed=SPEED, demo=True, desks=desks) as stand:
         async with page.expect_response(re.compile("/coin/")) as first_load:
             await launch_by_keyboard(page, stand.url)

@@ -4,8 +4,8 @@ from markdown_it import MarkdownIt
 from playwright.async_api import expect
 from starlette.responses import JSONResponse
 
-from tailkeeper.desks.settings import DeskSettings
 from tailkeeper.models.settings import ModelSettings
+from tailkeeper.trading.settings import TradingSettings
 from tests.api.stand import WITH_AGENT, standing
 from tests.browser.visiting import fits
 from tests.companions.rig import declarations
@@ -40,7 +40,7 @@ async def test_markup_stays_text_on_every_page_in_the_pad_and_in_the_stream(page
             speed=SPEED,
             declared=declared,
             name=markup("agent"),
-            desks=DeskSettings(hunt_min_score=0, hunt_interval=10),
+            desks=TradingSettings(hunt_min_score=0, hunt_interval=10),
             models=ModelSettings(chat_url=url, chat_model=markup("model"), companion_model="rules"),
         ) as stand,
     ):

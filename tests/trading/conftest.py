@@ -1,6 +1,8 @@
 import pytest
 
-from tests.trading.rig import Whale, running
+from tailkeeper.trading.settings import TradingSettings
+from tests.api.stand import standing
+from tests.trading.rig import LIVE, Rig, Whale, running
 
 
 @pytest.fixture(scope="session")
@@ -12,3 +14,12 @@ def whale(localnet):
 async def rig(whale, tmp_path):
     async with running(whale, tmp_path) as rig:
         yield rig
+
+
+@pytest.fixture
+async def live(localnet, whale, tmp_path):
+    """A whole keeper with its site, on which devs may arm their desks."""
+    settings = TradingSettings.load(**LIVE)
+    async with standing(localnet, tmp_path, speed=5, demo=True, desks=settings) as stand:
+        stand.rig = Rig(whale, stand.database, stand.keeper.clock, settings, stand.keeper.trading)
+        yield stand

@@ -43,6 +43,7 @@ async def coin_page(site: Site, request: Request, coin: Coin, query: Shown) -> R
         coin=coin,
         desk=desk,
         agent=agent,
+        wallet=await site.keeper.trading.panel(coin.mint),
         log=log,
         shown=query,
         chart=await _chart(site, coin, desk.calls if desk else [], list(entries.values())),

@@ -56,9 +56,11 @@ async def desk(site: Site, coin: Coin) -> DeskView:
     raise HTTPException(404, _NO_DESK)
 
 
-@router.post("/tokens/{mint}/desk")
+@router.post("/tokens/{mint}/desk", errors=(409,))
 async def change_desk(site: Site, own_coin: Coin, body: DeskChange) -> Coin:
-    """Changes the trading brief. Only the coin's dev may."""
+    """Changes the trading brief, and arms or disarms the desk. Only the coin's dev may."""
+    if body.mode:
+        await site.keeper.trading.set_mode(own_coin.mint, body.mode)
     directive = own_coin.directive if body.directive is None else body.directive.strip()
     coin = replace(own_coin, archetype=body.archetype or own_coin.archetype, directive=directive)
     await site.keeper.database.write(coins.set_brief, coin.mint, coin.archetype, coin.directive)

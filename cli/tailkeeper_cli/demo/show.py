@@ -6,6 +6,7 @@ from pathlib import Path
 from tailkeeper.chain import ChainSettings
 from tailkeeper.companions.settings import CompanionSettings
 from tailkeeper.market.settings import MarketSettings
+from tailkeeper.trading.settings import TradingSettings
 from tailkeeper_api.app import create_app
 from tailkeeper_api.server import serving
 from tailkeeper_api.settings import SiteSettings
@@ -32,6 +33,7 @@ async def show(chain: Process, data: Path, *, port: int, speed: float, source: S
         stage.FEE_PAYER,
         chain=ChainSettings.load(rpc_url=url, rpc_ws_url=None, rpc_rate=0, rpc_poll_s=0.05),
         market=MarketSettings.load(market_feed_url=f"ws://{at}/feed", ipfs_gateways=()),
+        desks=TradingSettings.load(trading="live", onchain_signing=True),
         companions=CompanionSettings.load(decision_life_s=life),
     )
     # Any visitor may sign with the built-in wallet, so the demo is never served beyond this machine.

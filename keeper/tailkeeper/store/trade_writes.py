@@ -18,7 +18,8 @@ from tailkeeper.trading.ledger import Booked, Fill
 from tailkeeper.trading.limits import Limits
 from tailkeeper.trading.reasons import Reason, Refused
 from tailkeeper.trading.wallet import Order, Wallet
-from tailkeeper_sdk.replies.desks import Line, LineKind, Mode
+from tailkeeper_sdk.replies.coins import Mode
+from tailkeeper_sdk.replies.desks import Line, LineKind
 from tailkeeper_sdk.replies.trading import Trade
 
 Change = Callable[[Connection, Wallet], Wallet]

@@ -25,7 +25,8 @@ from tailkeeper.trading.switches import Switches
 from tailkeeper.trading.wallet import Wallet
 from tailkeeper_sdk.clock import Clock
 from tailkeeper_sdk.pump.maths import BPS
-from tailkeeper_sdk.replies.desks import Call, Mode
+from tailkeeper_sdk.replies.coins import Mode
+from tailkeeper_sdk.replies.desks import Call
 from tailkeeper_sdk.replies.trading import Trade, WalletView, Withdrawal
 from tailkeeper_sdk.rpc import Rpc, Sender
 from tailkeeper_sdk.rpc.client import MAINNET_GENESIS

@@ -19,6 +19,7 @@ from tailkeeper_sdk.replies.market import Headline, Listing
 from tailkeeper_sdk.replies.paging import Page
 from tailkeeper_sdk.replies.record import Digest, Record
 from tailkeeper_sdk.replies.service import EventType, Health, Problem, State
+from tailkeeper_sdk.replies.trading import Trade, WalletView, Withdrawal
 
 T = TypeVar("T")
 
@@ -121,6 +122,15 @@ class Client:
 
     async def change_desk(self, mint: str, change: DeskChange) -> Coin:
         return await self.post(f"/tokens/{mint}/desk", Coin, change)
+
+    async def wallet(self, mint: str) -> WalletView:
+        return await self.get(f"/tokens/{mint}/wallet", WalletView)
+
+    async def trades(self, mint: str, cursor: str | None = None) -> Page[Trade]:
+        return await self.get(f"/tokens/{mint}/trades", Page[Trade], cursor=cursor)
+
+    async def withdraw(self, mint: str, request: Withdrawal) -> Trade:
+        return await self.post(f"/tokens/{mint}/withdraw", Trade, request)
 
     async def agent(self, mint: str) -> AgentView:
         return await self.get(f"/tokens/{mint}/agent", AgentView)

@@ -8,6 +8,7 @@ MAX_DIRECTIVE = 600
 
 Address = Annotated[str, Meta(pattern="^[1-9A-HJ-NP-Za-km-z]{32,44}$", description="In base58.")]
 Archetype = Literal["balanced", "degen", "jester", "analyst", "watchdog"]
+Mode = Literal["calls", "live"]
 Directive = Annotated[str, Meta(max_length=MAX_DIRECTIVE)]
 
 
@@ -29,3 +30,5 @@ class DeskChange(Struct, frozen=True, forbid_unknown_fields=True):
 
     archetype: Archetype | None = None
     directive: Directive | None = None
+    mode: Mode | None = None
+    """`live` arms the desk, and `calls` disarms it."""

@@ -4,10 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from tailkeeper_sdk.replies.coins import Archetype
+from tailkeeper_sdk.replies.coins import Archetype, Mode
 from tailkeeper_sdk.replies.market import Sighting
 
-Mode = Literal["calls", "live"]
 LineKind = Literal[
     "hunting", "look", "quiet", "limit", "fallback", "pass", "call", "sell", "hit", "closed", "trade", "alert"
 ]

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from tailkeeper_sdk.replies.desks import ExitReason, Mode, Rate
+from tailkeeper_sdk.replies.coins import Mode
+from tailkeeper_sdk.replies.desks import ExitReason, Rate
 
 TradeKind = Literal["buy", "sell", "close", "withdrawal", "deposit", "income", "outflow"]
 TradeStatus = Literal["pending", "landed", "failed", "expired"]
