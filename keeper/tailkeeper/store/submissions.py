@@ -115,9 +115,9 @@ def tickets(connection: Connection) -> list[Ticket]:
 
 
 def unread(connection: Connection) -> str | None:
-    """The oldest that waits for its build, or that shipped with Tailkeeper and waits for its reading."""
-    waiting = (_c.status.in_(("building", "approved")), _c.reading.is_(None), _c.log == "")
-    return _oldest(connection, *waiting)
+    """One that waits for its build, or else one that shipped with Tailkeeper and waits for its reading."""
+    untried = (_c.status == "approved", _c.reading.is_(None), _c.log == "")
+    return _oldest(connection, _c.status == "building") or _oldest(connection, *untried)
 
 
 def record_build(

@@ -28,7 +28,7 @@ class OverLimit(TailkeeperError):
 
 
 class Limits(NamedTuple):
-    seconds: float = 180
+    seconds: float = 300
     memory_mib: int = 3072
     """For each process."""
     disk_mib: int = 1024
