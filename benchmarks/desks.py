@@ -69,9 +69,8 @@ def fill(connection: Connection) -> None:
 async def timed(label: str, work: Callable[[], Awaitable[object]]) -> None:
     wall, cpu = time.perf_counter(), time.process_time()
     await work()
-    print(
-        f"{label}: {(time.perf_counter() - wall) * 1e3:.0f} ms, {(time.process_time() - cpu) * 1e3:.0f} ms of CPU"
-    )
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    print(f"{label}: {wall * 1e3:.0f} ms, {cpu * 1e3:.0f} ms of CPU")
 
 
 async def pages(database: Database, desks: Desks) -> None:

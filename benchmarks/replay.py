@@ -29,7 +29,7 @@ def measure(tape: Path, scratch: Path) -> tuple[float, int, float]:
         summary = json.load(output)
     seconds, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1_024
     print(
-        f"{summary['launches']:,} launches, {summary['calls']:,} calls: {seconds:.1f} s of CPU, {megabytes} MB"
+        f"{summary['launches']:,} launches, {summary['calls']:,} calls: {seconds:.1f} CPU s, {megabytes} MB"
     )
     return seconds, megabytes, summary["end"] - summary["start"]
 
@@ -60,9 +60,7 @@ def main() -> None:
         for source in tape.glob("*.csv*"):
             repeat(source, scratch, span_s)
         longer, larger, _ = measure(scratch, scratch)
-    print(
-        f"{COPIES} times the tape: {longer / seconds:.1f} times the time, {larger / megabytes:.2f} times the memory"
-    )
+    print(f"{longer / seconds:.1f} times the time, {larger / megabytes:.2f} times the memory")
 
 
 if __name__ == "__main__":
