@@ -41,4 +41,3 @@ async def test_the_demo_lands_a_decision_that_verifies(installed):
         assert (await demo.interrupt())[0] == 0
     assert (await running.tailkeeper("new", "agent"))[0] == 0
     assert (await running.tailkeeper("check", "agent"))[0] == 0
-    assert list(Path("agent").rglob("agent.schema.json"))

@@ -11,8 +11,15 @@ from tailkeeper.operations.archive import Archive
 from tailkeeper.operations.folder import Folder
 from tailkeeper.store import decisions, desk_reads, trades
 from tailkeeper.store.database import Database
+from tailkeeper_cli.demo.stage import VISITOR
+from tailkeeper_sdk.client.api import Client
+from tailkeeper_sdk.client.launching import KeyWallet, sign_in
+from tailkeeper_sdk.keys import address
+from tailkeeper_sdk.replies.coins import DeskChange
+from tailkeeper_sdk.rpc import Rpc, Sender
 from tailkeeper_sdk.tape import open_tape
 from tests.demo.running import running_demo, tailkeeper
+from tests.localnet.client import SOL, pay
 from tests.wire import eventually
 
 STORED = Path(__file__).with_name("stored")
@@ -38,13 +45,28 @@ def facts_of(connection, mint):
     }
 
 
+async def _arm(demo, mints):
+    async with Client(demo.pages) as client, Rpc.at(demo.rpc) as rpc:
+        await sign_in(client, KeyWallet(VISITOR))
+        for mint in mints:
+            wallet = address((await demo.get(f"/tokens/{mint}/wallet"))["address"])
+            await Sender(rpc).run([pay(VISITOR, wallet, SOL)], VISITOR)
+            await client.change_desk(mint, DeskChange(mode="live"))
+
+
 async def _run_demo(data, out):
     async def has_everything():
+        await asyncio.sleep(1)
         state, logs = await demo.get("/state"), [await demo.log(mint) for mint in mints]
-        return state["trades_24h"] > 1 and any(each["status"] == "spent" for log in logs for each in log)
+        return (
+            state["trades_24h"] > 1
+            and state["calls_24h"] > 5
+            and any(each["status"] == "spent" for log in logs for each in log)
+        )
 
     async with running_demo("--data", data, "--speed", 10, TAILKEEPER_KEYSTORE_KEY=KEY) as demo:
         mints, feed = await demo.mints(), f"ws{demo.rpc[4:]}/feed"
+        await _arm(demo, mints)
         settings = {
             "TAILKEEPER_MARKET_FEED_URL": feed,
             "TAILKEEPER_MARKET_POLL_S": "2",
@@ -78,7 +100,9 @@ async def make(scratch):
     (out / "facts.json").write_text(json.dumps(facts))
     STORED.mkdir(exist_ok=True)
     with tarfile.open(STORED / f"{version('tailkeeper')}.tar.xz", "w:xz") as packed:
-        packed.add(out, ".", filter=lambda member: member.replace(uid=0, gid=0, uname="", gname=""))
+        packed.add(
+            out, ".", filter=lambda member: member.replace(uid=0, gid=0, uname="", gname="", deep=False)
+        )
 
 
 if __name__ == "__main__":
