@@ -14,12 +14,12 @@ from tailkeeper_sdk.replies.trading import Deposit, Deposited, DepositTransfer, 
 router = Router()
 
 
-@router.get("/tokens/{mint}/wallet", errors=(503,))
+@router.get("/tokens/{mint}/wallet")
 async def agent_wallet(site: Site, coin: Coin) -> WalletView:
     """The wallet's balance, positions and limits, and what can be withdrawn."""
     if view := await site.keeper.trading.panel(coin.mint):
         return view
-    raise HTTPException(503, "this coin's wallet cannot be opened; the keeper's log says why")
+    raise HTTPException(404, "no wallet has been opened for this coin; the keeper's log says why")
 
 
 @router.get("/tokens/{mint}/trades")
