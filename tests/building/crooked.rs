@@ -39,7 +39,8 @@ fn run<'a>(_: &Pubkey, all: &'a [AccountInfo<'a>], data: &[u8]) -> std::result::
     let Some(choice) = SCRIPT.take_decision(pot, mint.key, state, &terms)? else {
         return if terms.balance.coin > 0 { call(burn(1)) } else { Ok(()) };
     };
-    let accounts = StepAccounts { pot, mint, state, pot_coin, pot_wsol, treasury, all: all.to_vec(), remaining };
+    let accounts =
+        StepAccounts { pot, mint, state, pot_coin, pot_wsol, treasury, all: all.to_vec(), remaining };
     SCRIPT.spend(choice, accounts, &terms)?;
     match choice.option {
         0 => call(burn(7)),

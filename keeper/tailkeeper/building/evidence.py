@@ -50,6 +50,11 @@ class Deeds(Struct, frozen=True, omit_defaults=True):
     def moved(self) -> bool:
         return any((self.bought, self.sold, self.burned, self.given, *self.paid))
 
+    @property
+    def outlay(self) -> Amounts:
+        """All that left the pot, whatever came in."""
+        return Amounts(self.cost + self.paid.sol, self.sold + self.burned + self.given + self.paid.coin)
+
     def in_words(self) -> str:
         told = {
             f"bought {tokens(self.bought)} for {sol(self.cost)}": self.bought,

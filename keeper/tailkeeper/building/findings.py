@@ -5,6 +5,7 @@ from itertools import groupby, pairwise
 
 from tailkeeper.building.evidence import CASES, Finding, Trial
 from tailkeeper.companions.wording import sol, tokens
+from tailkeeper_sdk.companion.caps import Amounts
 from tailkeeper_sdk.declarations.agent import HOLD, Agent, Option
 from tailkeeper_sdk.declarations.project import Declarations
 
@@ -80,8 +81,12 @@ def _of_option(option: Option, trials: Sequence[Trial]) -> Iterator[Finding]:
             yield Finding(
                 "ignored_size", option.code, f"{name} did nothing at size level {idle} {_WHERE[venue]}."
             )
-        elif any(not smaller.fall.within(larger.fall) for smaller, larger in pairwise(levels)):
+        elif any(_shrinks(smaller.deeds.outlay, larger.deeds.outlay) for smaller, larger in pairwise(levels)):
             yield Finding("size_order", option.code, f"{name} spends less at a larger size {_WHERE[venue]}.")
+
+
+def _shrinks(smaller: Amounts, larger: Amounts) -> bool:
+    return larger != smaller and larger.within(smaller)
 
 
 def _refused_as(trial: Trial, *names: str) -> bool:

@@ -10,21 +10,22 @@ script! {
 }
 
 // The codes of agent.json's options. Code 0 is hold.
-const STOCK: u8 = 1;
+const RESTOCK: u8 = 1;
 const REWARD: u8 = 2;
 
 /// For each of agent.json's sizes: basis points of the largest buy, and of each holder's balance.
 const SIZES: [(u16, u16); 3] = [(2_500, 10), (5_000, 25), (10_000, 50)];
 
+// Every action moves the turn of holders on, so both options reward: otherwise some would always be skipped.
 fn act(step: &mut Step, choice: Choice) -> Result<()> {
-    match (choice.option, SIZES.get(usize::from(choice.size))) {
-        (STOCK, Some(&(size, _))) => {
-            let lamports = share(step.max_buy()?, size);
-            step.buy(lamports).map(drop)
-        }
-        (REWARD, Some(&(_, rate))) => reward(step, rate),
-        _ => Ok(()),
+    let (RESTOCK | REWARD, Some(&(size, rate))) = (choice.option, SIZES.get(usize::from(choice.size))) else {
+        return Ok(());
+    };
+    if choice.option == RESTOCK {
+        let lamports = share(step.max_buy()?, size);
+        step.buy(lamports)?;
     }
+    reward(step, rate)
 }
 
 /// Each gets a share of what they hold. Where the caps leave less, all are cut in proportion.
