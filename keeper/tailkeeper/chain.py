@@ -1,11 +1,15 @@
 """How this keeper reaches its cluster."""
 
+import asyncio
+
 from prometheus_client import Counter
 from pydantic import AnyUrl, Field, SecretStr, ValidationError, ValidationInfo, field_validator
+from solders.pubkey import Pubkey
 
 from tailkeeper.metrics import REGISTRY
 from tailkeeper.settings import Settings
-from tailkeeper_sdk.pump.addresses import PUMP_PROGRAM
+from tailkeeper_sdk.pump.accounts import Global
+from tailkeeper_sdk.pump.addresses import GLOBAL
 from tailkeeper_sdk.rpc import HttpTransport, Rpc, Sender
 from tailkeeper_sdk.rpc.client import MAINNET_GENESIS
 from tailkeeper_sdk.rpc.failover import Failover
@@ -15,6 +19,7 @@ _REQUESTS = Counter(
 )
 # With another endpoint to turn to, a silent one is given up sooner.
 _DEADLINE_ALONE_S, _DEADLINE_S = 30, 10
+_RECIPIENTS_LIFE_S = 3600
 
 
 def cluster_name(genesis: str) -> str:
@@ -38,6 +43,22 @@ def require_url(url: SecretStr, scheme: str) -> SecretStr:
 
 def _listed(urls: SecretStr) -> list[str]:
     return urls.get_secret_value().replace(",", " ").split()
+
+
+class _FeeRecipients:
+    """What pump.fun's traders compete to write. A node prices only writable accounts, so not the program."""
+
+    def __init__(self, rpc: Rpc) -> None:
+        self._rpc = rpc
+        self._known: tuple[float, tuple[Pubkey, ...]] | None = None
+
+    async def __call__(self) -> tuple[Pubkey, ...]:
+        now = asyncio.get_running_loop().time()
+        if self._known is None or now - self._known[0] > _RECIPIENTS_LIFE_S:
+            account = await self._rpc.account(GLOBAL)
+            pump = Global.from_bytes(account.data) if account and account.data else None
+            self._known = now, pump.fee_recipients + pump.buyback_recipients if pump else ()
+        return self._known[1]
 
 
 class ChainSettings(Settings):
@@ -81,5 +102,5 @@ class ChainSettings(Settings):
 
     def sender(self, rpc: Rpc) -> Sender:
         return Sender(
-            rpc, max_unit_price=self.max_priority_fee, contended=[PUMP_PROGRAM], poll_s=self.rpc_poll_s
+            rpc, max_unit_price=self.max_priority_fee, contended=_FeeRecipients(rpc), poll_s=self.rpc_poll_s
         )

@@ -23,7 +23,7 @@ from tailkeeper_cli.doctor.machine import days_left
 from tailkeeper_sdk.clock import WallClock
 from tailkeeper_sdk.rpc import Rpc
 from tailkeeper_sdk.sysvars import chain_time
-from tests.operations.hook import webhook
+from tests.operations.servers import webhook
 from tests.wire import eventually
 
 MASK = Masker(

@@ -17,22 +17,9 @@ from tailkeeper.operations.deployment import look
 from tailkeeper_sdk.loader import Buffer, program_address
 from tailkeeper_sdk.rpc import Rpc, Sender
 from tailkeeper_sdk.sysvars import SBPF_V3
-from tests.operations.hook import webhook
+from tests.operations.servers import go_between, webhook
 from tests.operations.terminal import Operator, free_port
-from tests.wire import eventually, node
-
-
-def go_between(chain, meddle):
-    """`meddle(method, params)` gives a reply of its own, or None for the chain's."""
-
-    async def answer(method, params):
-        if (reply := meddle(method, params)) is not None:
-            return reply
-        async with httpx.AsyncClient(verify=False) as http:
-            body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-            return (await http.post(chain.url, json=body)).json()
-
-    return node(answer)
+from tests.wire import eventually
 
 
 async def findings(operator, *flags, code, **settings):

@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -58,14 +58,14 @@ class Terms(NamedTuple):
 
 
 class Sender:
-    """Bids what recent blocks charged for writing to `contended`, up to `max_unit_price`."""
+    """Bids what recent blocks charged for writing to the accounts that `contended` gives, up to `max_unit_price`."""
 
     def __init__(
         self,
         rpc: Rpc,
         *,
         max_unit_price: int = 500_000,
-        contended: Sequence[Address] = (),
+        contended: Callable[[], Awaitable[Sequence[Address]]] | None = None,
         poll_s: float = 0.4,
     ) -> None:
         self._rpc = rpc
@@ -90,8 +90,9 @@ class Sender:
             return self._terms[1]
 
     async def _unit_price(self) -> int:
+        accounts = await self._contended() if self._contended else ()
         try:
-            fees = sorted(await self._rpc.priority_fees(self._contended))
+            fees = sorted(await self._rpc.priority_fees(accounts))
         except MethodRefused:
             return self._max_unit_price
         return min(fees[len(fees) * 3 // 4], self._max_unit_price) if fees else 0

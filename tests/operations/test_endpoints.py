@@ -6,9 +6,11 @@ from solders.keypair import Keypair
 from starlette.responses import Response
 
 from tailkeeper.chain import ChainSettings
+from tailkeeper_sdk.localnet.genesis import CURVE_SETTINGS
 from tailkeeper_sdk.rpc import HttpTransport, MethodRefused, PreflightFailed, Rpc, RpcError, Unreachable
 from tailkeeper_sdk.rpc.failover import Failover
 from tailkeeper_sdk.rpc.logs import LogStream
+from tests.operations.servers import go_between
 from tests.operations.terminal import free_port
 from tests.wire import eventually, node
 
@@ -121,3 +123,17 @@ async def test_history_is_read_up_to_a_signature_that_the_node_does_not_know(loc
         assert [row.signature async for row in rpc.signatures(wallet.pubkey(), until=never_landed)] == [
             landed
         ]
+
+
+async def test_the_bid_follows_the_accounts_that_traders_write_to(localnet):
+    def busy(method, params):
+        if method == "getRecentPrioritizationFees":
+            fee = 70_000 if str(CURVE_SETTINGS.buyback_recipients[0]) in params[0] else 0
+            return {"result": [{"slot": 1, "prioritizationFee": fee}]}
+        return None
+
+    async with (
+        go_between(localnet, busy) as url,
+        (settings := ChainSettings.load(rpc_url=url)).connect() as rpc,
+    ):
+        assert (await settings.sender(rpc).terms()).unit_price == 70_000

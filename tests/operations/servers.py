@@ -1,9 +1,10 @@
 from contextlib import asynccontextmanager
 
+import httpx
 from starlette.requests import Request
 from starlette.responses import Response
 
-from tests.wire import serving
+from tests.wire import node, serving
 
 
 @asynccontextmanager
@@ -19,3 +20,16 @@ async def webhook(failures=0):
 
     async with serving(app) as url:
         yield url, posted
+
+
+def go_between(chain, meddle):
+    """`meddle(method, params)` gives a reply of its own, or None for the chain's."""
+
+    async def answer(method, params):
+        if (reply := meddle(method, params)) is not None:
+            return reply
+        async with httpx.AsyncClient(verify=False) as http:  # plain HTTP: loading certificates is slow
+            body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+            return (await http.post(chain.url, json=body)).json()
+
+    return node(answer)
