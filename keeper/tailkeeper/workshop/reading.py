@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tailkeeper.building.evidence import Evidence, Trial
 from tailkeeper.companions.wording import percent
-from tailkeeper.launching import catalog
+from tailkeeper.launching import describing
 from tailkeeper_sdk.companion.caps import Caps
 from tailkeeper_sdk.declarations.agent import Agent, Option
 from tailkeeper_sdk.replies.workshop import Flag, Judgement, Reading
@@ -24,8 +24,8 @@ def read(source: Source, binary: bytes, evidence: Evidence) -> Reading:
         binary_hash=evidence.binary_hash,
         binary_bytes=len(binary),
         trials=len(evidence.trials),
-        may_do=[*catalog.reading(agent), *_powers(source)],
-        worst_case=catalog.worst_case(Caps(needs.caps.step_bps, needs.caps.day_bps)),
+        may_do=[*describing.reading(agent), *_powers(source)],
+        worst_case=describing.worst_case(Caps(needs.caps.step_bps, needs.caps.day_bps)),
         options=[_judged(agent, option, evidence) for option in agent.options] if agent else [],
         flags=[*flags, _PAIR] if source.is_pair else flags,
     )
