@@ -18,7 +18,13 @@ from tailkeeper_sdk.replies.service import Problem
 Json = dict[str, Any]
 VERSION = version("tailkeeper")
 
-_ERRORS = {"query": [400], "body": [400, 415], "coin": [404], "wallet": [401], "own_coin": [401, 403, 404]}
+_ERRORS = {
+    "query": [400],
+    "body": [400, 408, 415],
+    "coin": [404],
+    "wallet": [401],
+    "own_coin": [401, 403, 404],
+}
 _REFERENCE = "#/components/schemas/{name}"
 
 

@@ -11,6 +11,7 @@ A handler asks for what it needs by the names of its parameters:
 It returns a Struct, or a `Response` with `media=` saying what is in it.
 """
 
+import asyncio
 import inspect
 import time
 from collections.abc import Awaitable, Callable
@@ -36,6 +37,7 @@ Position = Annotated[int, Meta(ge=0, le=2**53)]
 
 JSON = "application/json"
 MAX_BODY = 16 * 1024
+_BODY_S = 60
 
 
 class Paging(Struct):
@@ -101,10 +103,14 @@ class Endpoint:
         if request.headers.get("content-type", "").partition(";")[0].strip().lower() != JSON:
             raise HTTPException(415, f"send the body as {JSON}")
         body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > self.max_body:
-                raise self._too_large()
+        try:
+            async with asyncio.timeout(_BODY_S):
+                async for chunk in request.stream():
+                    body += chunk
+                    if len(body) > self.max_body:
+                        raise self._too_large()
+        except TimeoutError:
+            raise HTTPException(408, f"the body took over {_BODY_S} s", {"connection": "close"}) from None
         return body
 
     def _too_large(self) -> HTTPException:

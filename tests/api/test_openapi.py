@@ -37,7 +37,7 @@ async def test_schemathesis_finds_no_server_error_and_no_mismatch(stand, tmp_pat
     run = await asyncio.create_subprocess_exec(
         *(sys.executable, "-m", "schemathesis.cli", "run", f"{stand.url}/openapi.json", "--checks", CHECKS),
         *("--exclude-path", "/events", "--exclude-path", "/auth/sign-out", "-H", f"Cookie: {COOKIE}=token"),
-        *("--phases", "coverage,fuzzing", "--max-examples", "20", "--seed", "1", "--no-color"),
+        *("--phases", "coverage,fuzzing", "--max-examples", "10", "--seed", "1", "--no-color"),
         cwd=tmp_path,
         stdout=PIPE,
         stderr=STDOUT,

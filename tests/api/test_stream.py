@@ -9,6 +9,7 @@ from solders.pubkey import Pubkey
 
 from tailkeeper.store import events
 from tailkeeper_sdk.client.api import Client, TooFarBehind
+from tailkeeper_sdk.replies.desks import Line
 from tailkeeper_sdk.tape import Graduated, Launched
 from tests.api.stand import WITH_AGENT, standing
 from tests.wire import eventually
@@ -68,16 +69,20 @@ async def test_a_reader_that_keeps_reconnecting_during_writes_sees_each_event_on
     assert numbers(seen) == list(range(1500))
 
 
+def lines(start, stop):
+    return [Line(ONE, 0, "look", str(n)) for n in range(start, stop)]
+
+
 async def test_the_client_resumes_across_a_restart(site_chain, tmp_path):
     async with standing(site_chain, tmp_path) as first:
         client = Client(first.url)
         followed = client.events(after=0)
-        await first.publish(*numbered(0, 3))
+        await first.publish(*lines(0, 3), type_="desk")
         seen = [await anext(followed) for _ in range(3)]
     async with client, aclosing(followed), standing(site_chain, tmp_path, port=client.url.port) as second:
-        await second.publish(*numbered(3, 1200))
+        await second.publish(*lines(3, 1200), type_="desk")
         seen += [await anext(followed) for _ in range(1197)]
-    assert [each.data["n"] for each in seen] == list(range(1200))
+    assert [int(each.data.text) for each in seen] == list(range(1200))
 
 
 async def test_what_is_only_on_disk_is_replayed_and_then_the_stream_goes_on(site_chain, tmp_path):

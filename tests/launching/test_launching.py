@@ -189,6 +189,13 @@ async def test_a_request_that_cannot_work_is_refused_before_anything_is_paid(sta
     await refused(user.begin(), 409, "finish or close one")
 
 
+async def test_launches_that_were_given_up_count_for_a_while(stand):
+    user = await stand.user()
+    for _ in range(service.MAX_KEPT):
+        assert await user.resume((await user.begin(payee=user.address)).mint, "close") == []
+    await refused(user.begin(), 409, "in an hour")
+
+
 async def test_the_longest_texts_fit(stand):
     user, longest = await stand.user(), {"name": "n" * 32, "ticker": "T" * 10}
     await user.launch(**longest, uri="https://" + "x" * 69, first_buy=SOL)

@@ -1,5 +1,7 @@
 """One subscriber's response, and the count of those that are open."""
 
+import math
+import resource
 from collections import Counter
 from functools import partial
 
@@ -13,12 +15,25 @@ from tailkeeper_api.guards import LOCAL, client_of
 from tailkeeper_api.settings import SiteSettings
 from tailkeeper_api.stream.hub import Filter, Hub
 
+_SPARE_FILES = 512
+
+
+def _make_room(streams: int) -> int:
+    """Raises the limit on open files, and returns how many streams fit beside the keeper's own."""
+    soft, hard = (
+        math.inf if n == resource.RLIM_INFINITY else n for n in resource.getrlimit(resource.RLIMIT_NOFILE)
+    )
+    if (allowed := int(min(streams + _SPARE_FILES, hard))) > soft:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+    return min(streams, max(allowed - _SPARE_FILES, allowed // 2))
+
 
 class Streams:
     def __init__(self, hub: Hub, settings: SiteSettings) -> None:
         self.open = 0
         self.dropped = 0
         self._hub = hub
+        self._most = _make_room(settings.max_streams)
         self._settings = settings
         self._by_client: Counter[str] = Counter()
 
@@ -26,7 +41,7 @@ class Streams:
         self, wanted: Filter, after: int | None, scope: Scope, receive: Receive, send: Send
     ) -> None:
         client, settings = client_of(scope), self._settings
-        if self.open >= settings.max_streams or (
+        if self.open >= self._most or (
             client != LOCAL and self._by_client[client] >= settings.streams_per_client
         ):
             raise HTTPException(429, "too many streams are open", {"retry-after": "10"})

@@ -13,6 +13,7 @@ from tailkeeper_sdk.companion.launch import MAX_TEXT_BYTES_WITH_BUY
 from tailkeeper_sdk.errors import BadInput
 from tailkeeper_sdk.keys import address
 from tailkeeper_sdk.replies.launches import NewCoin, Plan
+from tailkeeper_sdk.rpc import Rpc
 
 # Rent and fees, rounded up: for the coin and its first buy, and for a companion's accounts.
 COIN_COST = 15_000_000
@@ -22,9 +23,12 @@ MOST_FIRST_BUY = 80 * 10**9  # a little more would buy out the curve
 
 
 class Planner:
-    def __init__(self, keeper: Keeper, catalog: Catalog, pinning: PinningSettings, *, bare: bool) -> None:
+    def __init__(
+        self, keeper: Keeper, rpc: Rpc, catalog: Catalog, pinning: PinningSettings, *, bare: bool
+    ) -> None:
         """`bare` lets a coin go without metadata, as it may on a local chain."""
         self._keeper = keeper
+        self._rpc = rpc
         self._catalog = catalog
         self._pinning = pinning
         self._bare = bare
@@ -37,7 +41,7 @@ class Planner:
         ):
             raise BadInput(f"{coin.script} is not an agent that this keeper has approved")
         if coin.payee:
-            account = await self._keeper.rpc.account(address(coin.payee))
+            account = await self._rpc.account(address(coin.payee))
             checks.payee(address(coin.payee), account.owner if account else None)
         await self._check_funds(launcher, coin)
         plan = Plan(
@@ -62,7 +66,7 @@ class Planner:
 
     async def _check_funds(self, launcher: str, coin: NewCoin) -> None:
         needed = COIN_COST + coin.first_buy + (COMPANION_COST + coin.pot_seed if coin.script else 0)
-        if (held := await self._keeper.rpc.balance(launcher)) < needed:
+        if (held := await self._rpc.balance(launcher)) < needed:
             raise NotNow(f"this launch needs about {sol(needed)}, and the wallet holds {sol(held)}")
 
     async def _metadata(self, name: str, ticker: str, coin: NewCoin) -> str:

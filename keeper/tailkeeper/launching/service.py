@@ -14,6 +14,7 @@ from tailkeeper.launching.existing import read_existing
 from tailkeeper.launching.pinning import PinningSettings
 from tailkeeper.launching.planning import Planner
 from tailkeeper.launching.progress import Landed, read_landed
+from tailkeeper.launching.visitors import VisitorsRpc
 from tailkeeper.market.names import clean_name, clean_ticker, stand_in_ticker
 from tailkeeper.store import coins, launches
 from tailkeeper.store.launches import Pending
@@ -29,6 +30,8 @@ from tailkeeper_sdk.rpc import Expired, Signed, TransactionFailed
 from tailkeeper_sdk.rpc.client import MAINNET_GENESIS
 
 MAX_UNFINISHED = 5
+MAX_KEPT = 20
+"""Closed ones too, since each may have pinned an image and made a wallet at no cost to its launcher."""
 ABANDONED_S = 3600
 """Far longer than any transaction that was handed out can still land."""
 _LANDING_S = 120
@@ -37,16 +40,19 @@ _CHAINS = {MAINNET_GENESIS: "solana:mainnet", "EtWTRABZaYq6iMfeYKouRu166VU2xqa1w
 
 class Launching:
     def __init__(self, keeper: Keeper, pinning: PinningSettings, *, bare: bool = False) -> None:
-        self.catalog = Catalog(keeper)
+        self._rpc = VisitorsRpc(keeper.rpc)
+        self.catalog = Catalog(keeper, self._rpc)
         self.pins = pinning.enabled
         self._keeper = keeper
         self._database = keeper.database
-        self._planner = Planner(keeper, self.catalog, pinning, bare=bare)
+        self._planner = Planner(keeper, self._rpc, self.catalog, pinning, bare=bare)
         self._adopting = asyncio.Lock()
 
     async def start(self, launcher: str, coin: NewCoin) -> Progress:
         if len(await self.unfinished(launcher)) >= MAX_UNFINISHED:
             raise NotNow(f"this wallet has {MAX_UNFINISHED} unfinished launches: finish or close one first")
+        if len(await self._database.read(launches.find, launcher=launcher)) >= MAX_KEPT:
+            raise NotNow("this wallet has given up too many launches: try again in an hour")
         key = Keypair()
         plan = await self._planner.plan(launcher, key.pubkey(), coin)
         pending = Pending(key, plan, coin.archetype, coin.directive.strip(), time.time())
@@ -54,7 +60,7 @@ class Launching:
         return await self._advance(pending, Landed(False, None), closing=False)
 
     async def adopt(self, wallet: str, wanted: ExistingCoin) -> Progress:
-        creator, name, symbol = await read_existing(self._keeper.rpc, address(wanted.mint))
+        creator, name, symbol = await read_existing(self._rpc, address(wanted.mint))
         if await self._database.read(coins.get, wanted.mint):
             raise NotNow("this keeper has already adopted that coin")
         if str(creator) != wallet:
@@ -85,7 +91,7 @@ class Launching:
         pending, landed = await self._own(launcher, mint)
         if step := _next_step(pending, landed, closing=pending.closed):
             slot = await self._land(pending, step, raw)
-            [landed] = await read_landed(self._keeper.rpc, [pending.plan], slot)
+            [landed] = await read_landed(self._rpc, [pending.plan], slot)
         return await self._advance(pending, landed, closing=pending.closed)
 
     async def tidy(self) -> None:
@@ -98,9 +104,7 @@ class Launching:
 
     async def _survey(self, **equal: str) -> list[tuple[Pending, Landed]]:
         found = await self._database.read(launches.find, **equal)
-        return list(
-            zip(found, await read_landed(self._keeper.rpc, [each.plan for each in found]), strict=True)
-        )
+        return list(zip(found, await read_landed(self._rpc, [each.plan for each in found]), strict=True))
 
     async def _own(self, launcher: str, mint: str) -> tuple[Pending, Landed]:
         if not (found := await self._survey(mint=mint)):
@@ -120,7 +124,7 @@ class Launching:
         return Progress(plan.mint, await self._to_sign(pending, step) if step else None)
 
     async def _to_sign(self, pending: Pending, step: Step) -> ToSign:
-        plan, rpc, sender = pending.plan, self._keeper.rpc, self._keeper.sender
+        plan, rpc, sender = pending.plan, self._rpc, self._keeper.sender
         recipient = None
         if step == "create" and plan.first_buy:
             account = await rpc.account(GLOBAL)

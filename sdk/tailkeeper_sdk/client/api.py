@@ -26,6 +26,7 @@ T = TypeVar("T")
 _EVENT_DATA: dict[str, Any] = {
     "desk": Line,
     "call": Call,
+    "trade": Trade,
     "market": Headline,
     "decision": Entry,
     "step": Entry,
@@ -53,7 +54,7 @@ class TooFarBehind(TailkeeperError):
 class Event(NamedTuple):
     id: int
     type: str
-    data: Line | Call | Headline | Entry | dict[str, Any]
+    data: Line | Call | Trade | Headline | Entry | dict[str, Any]
 
 
 class Client:
