@@ -19,9 +19,9 @@ from tailkeeper_sdk.errors import BadInput
 from tailkeeper_sdk.rpc.client import MAX_STATUSES, Address, Rpc
 from tailkeeper_sdk.rpc.errors import (
     Expired,
+    InvalidRequest,
     MethodRefused,
     PreflightFailed,
-    Retryable,
     RpcError,
     TransactionFailed,
 )
@@ -58,7 +58,7 @@ class Terms(NamedTuple):
 
 
 class Sender:
-    """Bids what recent blocks charged for writing to the accounts that `contended` gives, up to `max_unit_price`."""
+    """Bids what recent blocks charged for writing to what `contended` gives, up to `max_unit_price`."""
 
     def __init__(
         self,
@@ -129,7 +129,8 @@ class Sender:
             if failure.err != "AlreadyProcessed" and not sent_before:
                 raise
         except RpcError as error:
-            if not (sent_before or isinstance(error, Retryable)):
+            # After any reply but a plain refusal, the node may have passed it on.
+            if isinstance(error, InvalidRequest | MethodRefused) and not sent_before:
                 raise PreflightFailed(str(error)) from None
         fate: asyncio.Future[Landed] = asyncio.get_running_loop().create_future()
         self._waiting.setdefault(signed, []).append(fate)
