@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cache
 from types import ModuleType
 
@@ -19,9 +19,9 @@ from tailkeeper import prices
 from tailkeeper.keeper import Keeper
 from tailkeeper.launching.pinning import PinningSettings
 from tailkeeper.launching.service import Launching
-from tailkeeper.loops import Loops
+from tailkeeper.loops import Loops, Work
 from tailkeeper.store import events
-from tailkeeper_api import openapi, pages, problems, routes
+from tailkeeper_api import openapi, pages, problems, relay, routes
 from tailkeeper_api.guards import Guards
 from tailkeeper_api.pages._render import Assets, render
 from tailkeeper_api.routing import Endpoint, routes_of
@@ -56,6 +56,10 @@ def create_app(
         exception_handlers=dict.fromkeys((*problems.EXPECTED, Exception), _on_error),
         lifespan=_behind_the_scenes,
     )
+    app.state.closing = AsyncExitStack()
+    if keeper.member:
+        app.state.closing.push_async_exit(wire := relay.transport())
+        app.user_middleware.append(Middleware(relay.Relay, keeper, keeper.member, wire))
     app.router.redirect_slashes = False
     app.state.site = Site(
         keeper, settings, source, demo, hub, Streams(hub, settings), launching, Challenges()
@@ -81,17 +85,25 @@ async def _on_error(request: Request, error: Exception) -> Response:
 async def _behind_the_scenes(app: Starlette) -> AsyncIterator[None]:
     site: Site = app.state.site
     keeper = site.keeper
-    database, listeners = keeper.database, keeper.market.on_news
-    newsroom = Newsroom(database, keeper.clock)
+    database, clock = keeper.database, keeper.clock
+    newsroom = Newsroom(database, clock)
+
+    def if_leading(work: Work) -> Work:
+        async def chore() -> None:
+            if keeper.leads:
+                await work()
+
+        return chore
+
     await site.hub.open()
-    listeners.append(newsroom.hear)
-    async with Loops(WallClock()) as loops, Loops(keeper.clock) as chain_loops:
+    keeper.on_news.append(newsroom.hear)
+    async with app.state.closing, Loops(WallClock()) as loops, Loops(clock) as chain_loops:
         chain_loops.every(
-            "prices", prices.SAMPLE_S, lambda: prices.sample(database, keeper.rpc, keeper.clock.now())
+            "prices", prices.SAMPLE_S, if_leading(lambda: prices.sample(database, keeper.rpc, clock.now()))
         )
         loops.forever("stream", site.hub.run)
         loops.every("market news", 0.25, newsroom.publish)
-        loops.every("old events", 60, lambda: database.write(events.prune, KEPT))
-        loops.every("unfinished launches", 15, site.launching.tidy)
+        loops.every("old events", 60, if_leading(lambda: database.write(events.prune, KEPT)))
+        loops.every("unfinished launches", 15, if_leading(site.launching.tidy))
         yield
-    listeners.remove(newsroom.hear)
+    keeper.on_news.remove(newsroom.hear)

@@ -5,6 +5,7 @@ import logging
 from contextlib import AsyncExitStack
 
 from tailkeeper.chain import cluster_name
+from tailkeeper.cluster.settings import ClusterSettings
 from tailkeeper.operations import deployment
 from tailkeeper.operations.folder import Folder
 from tailkeeper.operations.logs import Masker
@@ -23,7 +24,9 @@ log = logging.getLogger(__name__)
 
 async def serve(folder: Folder) -> None:
     settings, site, clock = OperatorSettings.load(), SiteSettings.load(), WallClock()
-    setup = Setup(folder.data, settings.program_id, folder.key(folder.agent), folder.key(folder.fee_payer))
+    program, shared = settings.program_id, ClusterSettings.load()
+    keys = folder.key(folder.agent), folder.key(folder.fee_payer)
+    setup = Setup(folder.data, program, *keys, database_url=shared.database_url)
     async with AsyncExitStack() as stack:
         if url := settings.alert_url.get_secret_value():
             await stack.enter_async_context(posting_alerts(url, Masker(secrets())))
@@ -36,5 +39,7 @@ async def serve(folder: Folder) -> None:
         keeper = await stack.enter_async_context(running_keeper(setup, rpc, clock))
         Watch(settings, keeper.loops, rpc, clock, folder.data, setup.fee_payer.pubkey()).start()
         pages = await stack.enter_async_context(serving(create_app(keeper, site, source="live")))
+        if keeper.member:
+            keeper.member.address = str(shared.peer_url or pages)
         log.info("serving %s for the program %s on %s", pages, setup.program, cluster_name(genesis))
         await asyncio.Event().wait()

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from typing import Self
 
 from tailkeeper_sdk.clock import Clock
@@ -35,6 +36,7 @@ class Loops:
         self._tasks: list[asyncio.Task[None]] = []
         self._progress: dict[str, float] = {}
         self._patience: dict[str, float] = {}
+        self._inner: list[Loops] = []
 
     async def __aenter__(self) -> Self:
         return self
@@ -44,22 +46,33 @@ class Loops:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
+    @asynccontextmanager
+    async def inner(self) -> AsyncIterator["Loops"]:
+        """Loops that end with the block. Until then their health counts as ours."""
+        async with Loops(self._clock) as loops:
+            self._inner.append(loops)
+            try:
+                yield loops
+            finally:
+                self._inner.remove(loops)
+
     def every(self, name: str, seconds: float, work: Work) -> None:
         """Runs `work` now and at each interval. A round that fails is logged, and is no progress."""
         self._start(name, max(5 * seconds, _LEAST_PATIENCE_S), lambda: self._repeat(name, seconds, work))
 
     def forever(self, name: str, work: Work, *, patience_s: float | None = None) -> None:
         """Runs `work`, and again after a pause if it ends. With `patience_s`, it must call `progressed`."""
-        self._start(name, patience_s, lambda: self._restart(name, work))
+        self._start(name, patience_s, lambda: self.persist(name, work))
 
     def progressed(self, name: str) -> None:
         self._progress[name] = self._clock.now()
 
     def health(self) -> list[LoopHealth]:
         idle = {name: self._clock.now() - self._progress[name] for name in self._patience}
-        return [
+        own = [
             LoopHealth(name, idle[name] <= limit, int(idle[name])) for name, limit in self._patience.items()
         ]
+        return own + [each for loops in self._inner for each in loops.health()]
 
     def _start(self, name: str, patience_s: float | None, loop: Work) -> None:
         async def run() -> None:
@@ -80,7 +93,8 @@ class Loops:
                 report(name, error)
             await self._clock.sleep(max(due - self._clock.now(), 0))
 
-    async def _restart(self, name: str, work: Work) -> None:
+    async def persist(self, name: str, work: Work) -> None:
+        """As `forever`, in the caller's own task."""
         pause = 0.5
         while True:
             began = self._clock.now()

@@ -54,10 +54,10 @@ async def coin_page(site: Site, request: Request, coin: Coin, query: Shown) -> R
 async def _chart(
     site: Site, coin: Coin, calls: Sequence[Call], entries: Sequence[Entry]
 ) -> PriceChart | None:
-    companions, now = site.keeper.companions, site.keeper.clock.now()
+    (candles, price), now = await site.keeper.companions.prices(coin.mint), site.keeper.clock.now()
     points = await site.keeper.database.read(prices.history, coin.mint)
-    points += [(candle.start, candle.open) for candle in companions.candles(coin.mint)]
-    if price := companions.price(coin.mint):
+    points += [(candle.start, candle.open) for candle in candles]
+    if price:
         points.append((now, price))
     caps = [(at, price * _MILLIONS_IN_SUPPLY) for at, price in points]
     return price_chart(caps, _marks(calls, entries), now)

@@ -49,17 +49,28 @@ async def health(site: Site) -> Health:
 @router.get("/metrics", media="text/plain")
 async def metrics(site: Site) -> Response:
     """For Prometheus."""
-    registry, now = CollectorRegistry(), await state(site)
+    registry = CollectorRegistry()
     ProcessCollector(registry=registry)
-    for name, about, value in (
-        ("coins", "Adopted coins", now.coins),
-        ("calls_24h", "Calls in the last day", now.calls_24h),
-        ("trades_24h", "Trades of armed desks in the last day", now.trades_24h),
-        ("prices_current", "1 while the market's prices come in", now.market.prices_current),
+    gauges: list[tuple[str, str, float]] = [
         ("streams", "Open event streams", site.streams.open),
         ("streams_dropped", "Streams dropped for stalling since the start", site.streams.dropped),
         ("last_event", "The id of the latest event", site.hub.last),
-    ):
+    ]
+    if member := site.keeper.member:
+        gauges += [
+            ("keepers", "Keepers that share the database", member.keepers),
+            ("leases", "Leases that this keeper holds", len(member.holding)),
+            ("leads", "1 on the keeper that has the market and the desks", site.keeper.leads),
+        ]
+    if site.keeper.leads:
+        now = await state(site)
+        gauges += [
+            ("coins", "Adopted coins", now.coins),
+            ("calls_24h", "Calls in the last day", now.calls_24h),
+            ("trades_24h", "Trades of armed desks in the last day", now.trades_24h),
+            ("prices_current", "1 while the market's prices come in", now.market.prices_current),
+        ]
+    for name, about, value in gauges:
         Gauge(f"tailkeeper_{name}", about, registry=registry).set(value)
     idle = Gauge("tailkeeper_loop_idle_seconds", "Since a loop made progress", ["loop"], registry=registry)
     for loop in site.keeper.loops.health():

@@ -3,6 +3,8 @@
 An event is encoded once. Readers that are level with the stream have no queue and no running task: one
 loop writes to them all, and what arrives during a round goes out together in the next. A reader whose
 socket is full leaves that loop and catches up by itself, so it slows nobody.
+
+Writes run one at a time, so no id appears after a later one. PostgreSQL skips those of undone writes.
 """
 
 import asyncio
@@ -17,6 +19,7 @@ from sse_starlette import ServerSentEvent
 from starlette.types import Message, Send
 
 from tailkeeper.store import events
+from tailkeeper.store.backend import Unavailable
 from tailkeeper.store.database import Database
 
 KEPT = 100_000
@@ -67,7 +70,10 @@ class Hub:
     async def run(self) -> None:
         while True:
             self._written.clear()
-            found = await self._database.read(events.after, self.last, _BATCH)
+            try:
+                found = await self._database.read(events.after, self.last, _BATCH)
+            except Unavailable:
+                found = []  # the first commit after the outage wakes us
             began = time.monotonic()
             if found:
                 await self._round([Frame.of(event) for event in found])
@@ -79,6 +85,10 @@ class Hub:
         """Yields what the reader has missed. While it is level, the hub writes to `send` instead."""
         cursor = self.last if after is None else after
         yield ServerSentEvent(id=str(cursor) if after is None else None, retry=1000, sep="\n").encode()
+        if cursor > self.last and cursor in await self._database.read(events.kept):
+            # It comes from another keeper's stream, which was a moment ahead of ours.
+            while cursor > self.last:  # noqa: ASYNC110 (too rare and short to be worth an event)
+                await asyncio.sleep(0.01)
         while True:
             if cursor == self.last:
                 cursor = await self._stay_level(wanted, send)
@@ -97,9 +107,7 @@ class Hub:
         if self._recent and cursor >= self._recent[0].id - 1:
             start = bisect_right(self._recent, cursor, key=lambda frame: frame.id)
             return self._recent[start : start + _BATCH]
-        found = await self._database.read(events.after, cursor, _BATCH)
-        if not found or found[0].id != cursor + 1:
-            return []
+        found = await self._database.read(events.next_after, cursor, _BATCH)
         return [Frame.of(event) for event in found if event.id <= self.last]
 
     async def _stay_level(self, wanted: Filter, send: Send) -> int:

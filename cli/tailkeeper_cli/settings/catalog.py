@@ -7,6 +7,7 @@ from pydantic import SecretStr
 from pydantic.fields import FieldInfo
 
 from tailkeeper.chain import ChainSettings
+from tailkeeper.cluster.settings import ClusterSettings
 from tailkeeper.companions.settings import CompanionSettings
 from tailkeeper.desks.settings import DeskSettings
 from tailkeeper.keystore import KeystoreSettings
@@ -31,6 +32,7 @@ GROUPS: dict[str, type[Settings]] = {
     "Market": MarketSettings,
     "Desks": DeskSettings,
     "Armed desks": TradingSettings,
+    "Several keepers": ClusterSettings,
 }
 _BOUNDS = {"ge": "at least", "gt": "over", "le": "at most", "lt": "under"}
 

@@ -10,14 +10,17 @@ from pathlib import Path
 
 import msgspec
 
+from tailkeeper.cluster.joining import require_one_store
 from tailkeeper.keystore import Keystore
 from tailkeeper.keystore.keystore import FOLDER as KEYSTORE
+from tailkeeper.operations import pg_tools
 from tailkeeper.operations.folder import Folder, explained, sync, write_once, write_over
 from tailkeeper.trading.switches import SELL_ONLY_FILE
 from tailkeeper_sdk.errors import BadInput
 
 VERSION = 1
 _MANIFEST = "backup.json"
+_DUMP = "keeper.pgdump"
 
 
 class Manifest(msgspec.Struct):
@@ -27,8 +30,9 @@ class Manifest(msgspec.Struct):
     """The SHA-256 of each."""
 
 
-def back_up(folder: Folder, keystore: Keystore, target: Path) -> Manifest:
+def back_up(folder: Folder, keystore: Keystore, target: Path, database_url: str = "") -> Manifest:
     """`target` appears whole or not at all."""
+    require_one_store(folder, database_url)
     with explained():
         if target.exists():
             raise BadInput(f"{target} already exists: name a new folder")
@@ -37,7 +41,11 @@ def back_up(folder: Folder, keystore: Keystore, target: Path) -> Manifest:
             draft, began = Folder(Path(scratch, "backup")), time.time()
             draft.data.mkdir(mode=0o700)
             # The database first: every wallet and file that it names was written before it named them.
-            _copy_sqlite(folder.database, draft.database)
+            if database_url:
+                pg_tools.dump(database_url, draft.data / _DUMP)
+                sync(draft.data / _DUMP)
+            else:
+                _copy_sqlite(folder.database, draft.database)
             keystore.back_up(draft.data / KEYSTORE)
             for path in (folder.cluster, folder.binary, *folder.archive.glob("*/*.gz")):
                 if path.exists():
@@ -50,29 +58,39 @@ def back_up(folder: Folder, keystore: Keystore, target: Path) -> Manifest:
     return manifest
 
 
-def restore(source: Path, folder: Folder) -> Manifest:
+def restore(source: Path, folder: Folder, database_url: str = "") -> Manifest:
     """Keeps every wallet that is in the folder, since it may be newer than the backup."""
     with explained():
         manifest = _checked(source)
-        # SQLite would apply a log that was left behind to the restored file.
-        if there := [
-            name for end in ("", "-wal", "-shm") if Path(name := f"{folder.database}{end}").exists()
-        ]:
-            raise BadInput(f"stop the keeper, and move these out of the way first: {', '.join(there)}")
+        if (_DUMP in manifest.files) != bool(database_url):
+            kind, mend = ("SQLite", "unset") if database_url else ("PostgreSQL", "set")
+            raise BadInput(f"{source} is a backup of {kind}: {mend} TAILKEEPER_DATABASE_URL")
+        require_one_store(folder, database_url)
+        pg_tools.require_empty(database_url) if database_url else _require_no_sqlite(folder)
         copy = Folder(source)
         if copy.cluster.exists():
             folder.require_cluster(copy.cluster.read_text().strip())
         # The day's limits, and positions opened since, are not in the backup.
         write_once(folder.data / SELL_ONLY_FILE, b"")
-        for name in manifest.files.keys() - {copy.database.name}:
+        for name in manifest.files.keys() - {copy.database.name, _DUMP}:
             write = write_once if name.startswith(KEYSTORE) else write_over
             write(folder.data / name, (source / name).read_bytes())
-        draft = folder.data / ".draft-database"
-        shutil.copy(copy.database, draft)
-        sync(draft)
-        draft.replace(folder.database)
+        if database_url:
+            folder.keepers.mkdir(mode=0o700, exist_ok=True)
+            pg_tools.load(database_url, source / _DUMP)
+        else:
+            draft = folder.data / ".draft-database"
+            shutil.copy(copy.database, draft)
+            sync(draft)
+            draft.replace(folder.database)
         sync(folder.data)
     return manifest
+
+
+def _require_no_sqlite(folder: Folder) -> None:
+    # SQLite would apply a log that was left behind to the restored file.
+    if there := [name for end in ("", "-wal", "-shm") if Path(name := f"{folder.database}{end}").exists()]:
+        raise BadInput(f"stop the keeper, and move these out of the way first: {', '.join(there)}")
 
 
 def _checked(source: Path) -> Manifest:

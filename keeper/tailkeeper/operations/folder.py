@@ -17,6 +17,7 @@ class Folder:
         self.data = data
         self.settings = data / "settings.env"
         self.database = data / "keeper.db"
+        self.keepers = data / "keepers"
         self.archive = data / "archive"
         self.binary = data / "companion.so"
         self.cluster = data / "cluster"

@@ -19,12 +19,17 @@ companions = Table(
 )
 
 
-def remembered(connection: Connection, mint: str) -> str:
+def memory(connection: Connection, mint: str) -> str | None:
     """JSON, whose shape is the companion keeper's."""
-    memory = connection.scalar(select(companions.c.memory).filter_by(mint=mint))
-    if memory is None:
+    stored: str | None = connection.scalar(select(companions.c.memory).filter_by(mint=mint))
+    return stored
+
+
+def remembered(connection: Connection, mint: str) -> str:
+    """Its memory, which is empty for one that is new."""
+    if (stored := memory(connection, mint)) is None:
         connection.execute(insert(companions), {"mint": mint})
-    return memory or "{}"
+    return stored or "{}"
 
 
 def remember(connection: Connection, mint: str, memory: str, standing: Status) -> None:

@@ -1,56 +1,54 @@
 """The connection to the database. A query is a plain function of a `Connection`, run through here."""
 
 import asyncio
+import copy
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event
+from sqlalchemy import Connection
 from sqlalchemy.exc import DatabaseError
 
-from tailkeeper.store.migrate import migrate
+from tailkeeper.store.backend import READERS, Backend, Unavailable
+from tailkeeper.store.commits import Commits
+from tailkeeper.store.leases import Lease
+from tailkeeper.store.migrate import migrate, migrate_alone
+from tailkeeper.store.sqlite import Sqlite
 from tailkeeper_sdk.errors import BadInput
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_Job = Callable[[Connection], Any]
-_READERS = 4
-
-
-def _in_transaction(engine: Engine, job: Callable[[Connection], T]) -> T:
-    with engine.begin() as connection:
-        return job(connection)
 
 
 class Database:
-    """A write returns once it is on disk. Writes that wait together share one commit.
+    """A write returns once it is on disk. Writes run one at a time, and those that wait share a commit.
 
     When one of them fails the others run again alone, so a write must do nothing but write.
     """
 
-    def __init__(self, engine: Engine, *, inline: bool = False) -> None:
-        self._engine = engine
+    def __init__(self, backend: Backend, *, inline: bool = False) -> None:
+        self._backend = backend
         self._inline = inline
-        self._queued: list[tuple[_Job, asyncio.Future[Any]]] = []
-        self._flusher: asyncio.Task[None] | None = None
+        self._lease: Lease | None = None
         self._listeners: list[Callable[[], None]] = []
         self._resources = ExitStack()
-        self._resources.callback(engine.dispose)
-        self._writer = self._resources.enter_context(ThreadPoolExecutor(1, "store-write"))
-        self._readers = self._resources.enter_context(ThreadPoolExecutor(_READERS, "store-read"))
+        self._resources.callback(backend.close)
+        writer = self._resources.enter_context(ThreadPoolExecutor(1, "store-write"))
+        self._commits = Commits(backend, writer, self._committed)
+        self._readers = self._resources.enter_context(ThreadPoolExecutor(READERS, "store-read"))
 
     @classmethod
     def open(cls, path: Path, *, inline: bool = False) -> Self:
         """Creates or upgrades the file. `inline` uses no threads, as a virtual clock needs."""
-        database = cls(_sqlite(path), inline=inline)
+        database = cls(Sqlite(path), inline=inline)
         try:
             database._resources.enter_context(FileLock(f"{path}.lock", blocking=False, thread_local=False))
             path.touch(mode=0o600)
-            _in_transaction(database._engine, migrate)
+            database._backend.write(migrate)
         except BaseException as error:
             database.close()
             if isinstance(error, Timeout):
@@ -62,8 +60,24 @@ class Database:
 
     @classmethod
     def in_memory(cls) -> Self:
-        database = cls(_sqlite(None), inline=True)
-        _in_transaction(database._engine, migrate)
+        database = cls(Sqlite(None), inline=True)
+        database._backend.write(migrate)
+        return database
+
+    @classmethod
+    def connect(cls, url: str, *, inline: bool = False) -> Self:
+        """Creates or upgrades the tables in a PostgreSQL database, which other keepers may be using."""
+        from tailkeeper.store.postgres import Postgres  # its driver is slow to load
+
+        database = cls(Postgres(url), inline=inline)
+        try:
+            database._backend.write(migrate_alone)
+        except BaseException as error:
+            database.close()
+            if isinstance(error, Unavailable | DatabaseError):
+                cause = str(error.__cause__).partition("\n")[0]
+                raise BadInput(f"the PostgreSQL database cannot be opened: {cause}") from None
+            raise
         return database
 
     def __enter__(self) -> Self:
@@ -75,70 +89,58 @@ class Database:
     def close(self) -> None:
         self._resources.close()
 
+    def under(self, lease: Lease) -> Self:
+        """The same database, whose every write first checks the lease, in its own transaction."""
+        fenced = copy.copy(self)
+        fenced._lease = lease
+        return fenced
+
     def on_commit(self, listener: Callable[[], None]) -> None:
         self._listeners.append(listener)
+        if self._lease:
+            self._lease.on_end.append(partial(self._listeners.remove, listener))
+
+    async def listen(self) -> None:
+        """While this runs, other keepers' commits reach `on_commit` too."""
+        await self._backend.listen(self._committed)
 
     async def read(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """`query` sees one snapshot."""
-        run = partial(_in_transaction, self._engine, lambda connection: query(connection, *args, **kwargs))
+        run = partial(self._backend.read, lambda connection: query(connection, *args, **kwargs))
         return run() if self._inline else await asyncio.get_running_loop().run_in_executor(self._readers, run)
 
     async def write(
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """All of `change` happens, or none of it. It still happens if the caller is cancelled."""
+        lease = self._lease
 
         def job(connection: Connection) -> T:
+            if lease:
+                lease.check(connection)
             return change(connection, *args, **kwargs)
 
-        if self._inline:
-            result = _in_transaction(self._engine, job)
-            self._committed()
-            return result
-        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._queued.append((job, done))
-        if self._flusher is None or self._flusher.done():
-            self._flusher = asyncio.create_task(self._flush())
-        return await done
-
-    async def _flush(self) -> None:
-        while self._queued:
-            batch, self._queued = self._queued, []
-            jobs = [job for job, _ in batch]
-            outcomes = await asyncio.get_running_loop().run_in_executor(self._writer, self._commit, jobs)
-            for (_, done), (result, error) in zip(batch, outcomes, strict=True):
-                if not done.cancelled():
-                    done.set_exception(error) if error else done.set_result(result)
-            self._committed()
-
-    def _commit(self, jobs: list[_Job]) -> list[tuple[Any, Exception | None]]:
         try:
-            return _in_transaction(self._engine, lambda connection: [(job(connection), None) for job in jobs])
-        except Exception as error:
-            return [(None, error)] if len(jobs) == 1 else [self._commit([job])[0] for job in jobs]
+            return await self._submit(job, first=False)
+        except Unavailable:
+            # What the holder has in memory may no longer match the store, so it has to start again.
+            if lease:
+                lease.end()
+            raise
+
+    async def write_first(self, change: Callable[[Connection], T]) -> T:
+        """Ahead of the writes that wait, so that a busy keeper does not lose its leases."""
+        return await self._submit(change, first=True)
+
+    async def _submit(self, job: Callable[[Connection], T], *, first: bool) -> T:
+        if not self._inline:
+            return await self._commits.add(job, first=first)
+        result = self._backend.write(job)
+        self._committed()
+        return result
 
     def _committed(self) -> None:
         for listener in self._listeners:
             listener()
-
-
-def _sqlite(path: Path | None) -> Engine:
-    # Parameters stay out of error messages, since they may be keys or signed transactions.
-    pool = {} if path else {"poolclass": StaticPool}
-    engine = create_engine(
-        URL.create("sqlite", database=str(path or ":memory:")), hide_parameters=True, **pool
-    )
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        # The driver's own transactions leave out reads and DDL, so we begin ours by hand.
-        connection.isolation_level = None
-        connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
-
-    @event.listens_for(engine, "begin")
-    def begin(connection: Connection) -> None:
-        connection.exec_driver_sql("BEGIN")
-
-    return engine

@@ -1,7 +1,7 @@
 """What the pages ask of the desks' tables. Each query reads one page's worth of rows, by an index."""
 
 import msgspec
-from sqlalchemy import Connection, func, select
+from sqlalchemy import BigInteger, Connection, func, literal, select
 
 from tailkeeper.desks.follow import result_of
 from tailkeeper.store.coins import coins
@@ -39,7 +39,7 @@ def leaderboard(connection: Connection, *, cursor: int | None = None, limit: int
     """The cursor is a place on the board."""
     place = cursor or 0
     ranked = _STANDINGS.order_by(desks.c.standing.desc(), desks.c.calls.desc(), desks.c.mint.desc())
-    rows = connection.execute(ranked.offset(place).limit(limit + 1)).all()
+    rows = connection.execute(ranked.offset(literal(place, BigInteger)).limit(limit + 1)).all()
     return Page([_standing(row) for row in rows[:limit]], str(place + limit) if len(rows) > limit else None)
 
 

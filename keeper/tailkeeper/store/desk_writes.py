@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec import structs
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from tailkeeper.desks import wording
 from tailkeeper.desks.follow import Track
@@ -95,8 +95,10 @@ def _open(connection: Connection, opening: Opening) -> tuple[int, list[Call]]:
     id_: int = connection.execute(insert(tracks).returning(tracks.c.id), row).scalar_one()
     if not callers:
         return id_, []
+    # Numbered here, because calls are counted by their ids, and PostgreSQL's sequences skip some.
+    numbered = enumerate(callers, (connection.scalar(select(func.max(calls.c.id))) or 0) + 1)
     connection.execute(
-        insert(calls), [{**each._asdict(), "track": id_, "at": sighting.at} for each in callers]
+        insert(calls), [{**each._asdict(), "id": n, "track": id_, "at": sighting.at} for n, each in numbered]
     )
     connection.execute(_SAVE_DESK.values(calls=desks.c.calls + 1), [{"desk": each.desk} for each in callers])
     made = desk_reads.calls_on(connection, id_)

@@ -54,6 +54,11 @@ def after(connection: Connection, last_id: int, limit: int) -> list[Event]:
     return [Event(*row) for row in connection.execute(query)]
 
 
+def next_after(connection: Connection, last_id: int, limit: int) -> list[Event]:
+    """As `after`, but none if some that came right after it may have been pruned."""
+    return after(connection, last_id, limit) if last_id + 1 >= kept(connection).start else []
+
+
 def kept(connection: Connection) -> range:
     """The ids that can still be read."""
     first, last = (connection.scalar(select(end(events.c.id))) for end in (func.min, func.max))

@@ -1,6 +1,6 @@
 """What the site reads across other parts' tables."""
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import JSON, BigInteger, Connection, Text, cast, func, literal_column, select
 
 from tailkeeper.store import events
 from tailkeeper.store.agents import Declared, agents
@@ -22,7 +22,8 @@ def track_records(connection: Connection) -> dict[str, TrackRecord]:
     records = (
         select(func.max(decisions.c.index) + 1).where(decisions.c.mint == coins.c.mint).scalar_subquery()
     )
-    steps = companions.c.standing.op("->>")("steps")
+    standing = cast(companions.c.standing, Text().with_variant(JSON(), "postgresql"))
+    steps = cast(standing.op("->>")(literal_column("'steps'")), BigInteger)
     query = (
         select(coins.c.script, func.count(), func.sum(records), func.sum(steps))
         .outerjoin_from(coins, companions, companions.c.mint == coins.c.mint)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Row, Select
+from sqlalchemy import BigInteger, ColumnElement, Connection, Row, Select, literal
 
 from tailkeeper_sdk.replies.paging import Page
 
@@ -23,7 +23,7 @@ def page(
 ) -> Page[T]:
     """The rows of `query` whose unique `key`, which it must select, is under `cursor`."""
     if cursor is not None:
-        query = query.where(key < cursor)
+        query = query.where(key < literal(cursor, BigInteger))
     rows = connection.execute(query.order_by(key.desc()).limit(limit + 1)).all()
     more = str(rows[limit - 1]._mapping[key]) if len(rows) > limit else None
     return Page([item(row) for row in rows[:limit]], more)

@@ -50,7 +50,7 @@ trades = Table(
 
 _decode_wallet = msgspec.json.Decoder(Wallet).decode
 _decode_trade = msgspec.json.Decoder(Trade).decode
-_WALLET = select(wallets.c.state).where(wallets.c.desk == bindparam("desk")).with_for_update()
+_WALLET = select(wallets.c.state).where(wallets.c.desk == bindparam("desk"))
 _STAKED = select(func.coalesce(func.sum(trades.c.stake), 0)).where(trades.c.mint == bindparam("mint"))
 _TRADES = select(trades.c.id, trades.c.detail)
 _SIGNATURES_A_QUERY = 500

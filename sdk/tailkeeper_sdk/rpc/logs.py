@@ -63,6 +63,9 @@ class LogStream:
         self._wanted.discard(address)
         self._changed.set()
 
+    def is_live(self, address: str) -> bool:
+        return address in self._live.values()
+
     async def run(self) -> NoReturn:
         subscriber = asyncio.create_task(self._keep_subscribed())
         try:

@@ -17,7 +17,7 @@ def upgrade() -> None:
         sa.Column("source_hash", sa.String, nullable=False),
         sa.Column("submitted_at", sa.Float, nullable=False),
         sa.Column("status", sa.String, nullable=False, index=True),
-        sa.Column("script", sa.String, nullable=False, unique=True),
+        sa.Column("script", sa.String, nullable=False),
         sa.Column("reasons", sa.Text, nullable=False),
         sa.Column("seed", sa.String, nullable=False),
         sa.Column("client", sa.String, nullable=False),
@@ -25,5 +25,6 @@ def upgrade() -> None:
         sa.Column("log", sa.Text, nullable=False),
         sa.Column("binary", sa.LargeBinary),
         sa.Column("reading", sa.Text),
+        sa.UniqueConstraint("script", name="uq_submissions_script"),
         sa.PrimaryKeyConstraint("id", name="pk_submissions"),
     )

@@ -1,0 +1,1 @@
+"""Several keepers on one PostgreSQL database."""

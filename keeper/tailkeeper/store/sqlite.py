@@ -1,0 +1,42 @@
+"""SQLite: one file, one process, and one thread that writes."""
+
+import asyncio
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlalchemy import URL, Connection, StaticPool, create_engine, event
+
+T = TypeVar("T")
+
+
+class Sqlite:
+    writes_a_commit = sys.maxsize
+
+    def __init__(self, path: Path | None) -> None:
+        # Parameters stay out of error messages, since they may be keys or signed transactions.
+        pool = {} if path else {"poolclass": StaticPool}
+        self._engine = create_engine(
+            URL.create("sqlite", database=str(path or ":memory:")), hide_parameters=True, **pool
+        )
+        event.listen(self._engine, "connect", _configure)
+        event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def read(self, job: Callable[[Connection], T]) -> T:
+        with self._engine.begin() as connection:
+            return job(connection)
+
+    write = read
+
+    async def listen(self, heard: Callable[[], None]) -> None:
+        await asyncio.Future()  # no other process writes
+
+
+def _configure(connection: Any, _: object) -> None:
+    # The driver's own transactions leave out reads and DDL, so we begin ours by hand.
+    connection.isolation_level = None
+    connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
