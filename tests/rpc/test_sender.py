@@ -9,6 +9,7 @@ from tailkeeper_sdk.errors import BadInput
 from tailkeeper_sdk.localnet.genesis import ADMIN
 from tailkeeper_sdk.rpc import Expired, PreflightFailed, Rpc, Sender
 from tailkeeper_sdk.rpc.logs import LogStream
+from tests.companions.rig import Meddler, rpc_error
 from tests.wire import eventually, node
 
 
@@ -37,6 +38,19 @@ async def test_a_failure_is_refused_before_it_costs_and_reported_if_it_lands(rpc
     with pytest.raises(PreflightFailed):
         await sender.land(signed)
     assert (await sender.land(signed, sent_before=True)).err == {"InstructionError": [2, {"Custom": 1}]}
+
+
+@pytest.mark.parametrize("reply", [b"<html>", rpc_error(-32000)])
+async def test_a_send_that_is_not_plainly_refused_is_seen_through(localnet, reply):
+    async def garble(method, params, forward):
+        true = await forward()
+        return reply if method == "sendTransaction" else true
+
+    wire, to = Meddler(localnet.url), Keypair().pubkey()
+    wire.meddle = garble
+    async with Rpc(wire) as rpc:
+        await Sender(rpc, poll_s=0.02).run(pay(to), ADMIN)
+        assert await rpc.balance(to) == 10**9
 
 
 async def test_a_transaction_whose_blockhash_died_expires(start_localnet):

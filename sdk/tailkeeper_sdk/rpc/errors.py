@@ -32,6 +32,10 @@ class MethodRefused(RpcError):
     """This provider does not serve the request, now or later."""
 
 
+class InvalidRequest(RpcError):
+    """The node read the request, and refused it as it stands."""
+
+
 class NoHistory(RpcError):
     """The node does not keep that part of the ledger."""
 
@@ -59,17 +63,22 @@ class PreflightFailed(TransactionFailed):
 _BY_CODE: dict[int, type[RpcError]] = {
     -32001: NoHistory,
     -32002: NodeBehind,
+    -32003: InvalidRequest,
     -32004: NodeBehind,
     -32005: NodeBehind,
     -32007: NoHistory,
     -32009: NoHistory,
     -32010: MethodRefused,
     -32011: NoHistory,
+    -32013: InvalidRequest,
     -32014: NodeBehind,
+    -32015: InvalidRequest,
     -32016: NodeBehind,
     -32019: Unreachable,
     -32020: NoHistory,
+    -32600: InvalidRequest,
     -32601: MethodRefused,
+    -32602: InvalidRequest,
     -32603: Unreachable,
     403: MethodRefused,
     410: MethodRefused,
