@@ -1,6 +1,9 @@
 import json
 import subprocess
 import sys
+from functools import reduce
+from itertools import product
+from operator import getitem
 
 import msgspec
 import pytest
@@ -8,11 +11,14 @@ from solders.instruction import Instruction
 from solders.keypair import Keypair
 from solders.pubkey import Pubkey
 
-from tailkeeper_sdk.decisions.record import Entry, seal
+from tailkeeper_sdk.companion.step import step
+from tailkeeper_sdk.decisions.record import Action, Entry, decide_for, seal
 from tailkeeper_sdk.rpc import Rpc
 from tailkeeper_sdk.tail import Decide
 from tailkeeper_sdk.tokens import readonly
-from tests.companions.rig import PROGRAM, Meddler, declarations, rpc_error
+from tailkeeper_sdk.verify import Report, verify
+from tailkeeper_sdk.verify.log import LogCheck
+from tests.companions.rig import PROGRAM, TRADER, Meddler, declarations, rpc_error
 from tests.declarations.samples import starter
 from tests.programs import world
 
@@ -96,8 +102,12 @@ async def test_each_kind_of_tampering_names_its_record(rig):
     def other_key(record):
         record["key"] = str(stranger.pubkey())
 
+    def hurry(record):
+        record["time"] = json.loads(lines[3])["record"]["time"] + 9
+
     stranger = Keypair()
     cases = [
+        (rewritten(lines, 4, hurry, key), 4, "sooner than its cadence allows"),
         (rewritten(lines, 2, nudge), 2, "does not match its hash"),
         (rewritten(lines, 2, nudge, stranger), 2, "not signed by its key"),
         (rewritten(lines, 2, reword, key), 3, "not the record that the chain pinned"),
@@ -124,6 +134,67 @@ async def test_each_kind_of_tampering_names_its_record(rig):
         named, said = first(await rig.verify(tampered))
         assert (named, message in said) == (record, True), said
     assert first(await rig.verify(program=FORWARDER))[0] == 0
+
+
+def places(value, *path):
+    yield path
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        yield from places(inner, *path, key)
+
+
+async def test_no_odd_value_in_a_signed_record_breaks_the_check(rig):
+    lines = await rig.lines()
+    declaration, action = (json.loads(line)["record"] for line in lines[:2])
+    oddities = [None, -1, 2**53 - 1, 10**40, 1.5, True, "", "\u00e9" * 32, "z" * 88, [], [[]], {}, {"": {}}]
+    for at, record in enumerate((declaration, action)):
+        for (*path, last), odd in product(list(places(record))[1:], oddities):
+            entry = json.loads(lines[at])
+            reduce(getitem, path, entry["record"])[last] = odd
+            report = Report(str(rig.mint))
+            check = LogCheck(report)
+            for number, line in enumerate([*lines[:at], json.dumps(entry).encode(), lines[at + 1]]):
+                check.feed(number, line)
+            assert report.mismatches or entry["record"] == record
+
+    def redeclare(record):
+        record["agent"]["state"], record["rules"] = ["pot"], {}
+
+    def see_less(record):
+        record["state"] = {"pot": record["state"]["pot"]}
+
+    second = rewritten(lines, 0, redeclare)[0]
+    report = await rig.verify([lines[0], second, rewritten(lines, 1, see_less)[1]])
+    assert (first(report)[0], report.not_checked) == (1, [])
+    report = await verify(rig.rpc, rig.mint, "http://127.0.0.1:99999")
+    assert (report.result, "could not be fetched" in report.not_checked[0]) == ("not_checked", True)
+
+
+async def test_a_fault_of_the_check_itself_accuses_nobody():
+    async def breaks(method, params, forward):
+        raise KeyError("SECRET")
+
+    wire = Meddler("http://127.0.0.1")
+    wire.meddle = breaks
+    async with Rpc(wire) as rpc:
+        report = await verify(rpc, PROGRAM, "unread.jsonl")
+    assert (report.result, report.not_checked) == ("not_checked", ["the check itself failed (KeyError)"])
+
+
+async def test_an_action_dated_after_its_own_step_is_found(rig):
+    last, now = (await rig.entries())[-1], (await rig.snapshot()).time
+    acted = (await rig.entries())[3].record
+    record = msgspec.structs.replace(
+        acted, index=5, previous=last.hash, slot=last.record.slot, time=now + 5000,
+        action=Action(3, now + 500, 0),
+    )  # fmt: skip
+    entry, seen = seal(record, rig.agent_key), await rig.snapshot()
+    decide = decide_for(record, bytes.fromhex(entry.hash)).instruction(
+        PROGRAM, script=rig.script.id, mint=rig.mint, agent=rig.agent_key.pubkey()
+    )
+    spend = step(PROGRAM, sender=TRADER, mint=rig.mint, approval=seen.approval, venue=seen.venue)
+    await rig.send(decide, spend, signers=[rig.agent_key])
+    named, said = first(await rig.verify([*await rig.lines(), msgspec.json.encode(entry)]))
+    assert (named, "is dated after" in said) == (5, True)
 
 
 async def test_a_log_saved_earlier_holds_up_to_its_slot(rig):

@@ -122,6 +122,8 @@ def _check_receipts(
                 receipt.size,
             ) != chosen or receipt.time > decide.until:
                 report.mismatch(place, f"{name} spent another choice than this, or spent it too late")
+            if logged.time > receipt.time:
+                report.mismatch(place, f"is dated after {name}, which spent it")
             spent.add(receipt.record_hash)
         elif receipt.record_hash not in decided:
             report.mismatch(None, f"{name} spent seq {receipt.seq}, for which the log has no record")

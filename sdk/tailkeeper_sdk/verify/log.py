@@ -37,6 +37,7 @@ class Logged(NamedTuple):
     place: int
     key: str
     slot: int
+    time: int
     decide: Decide
 
 
@@ -80,6 +81,7 @@ class LogCheck:
         self._previous: str | None = None
         self._readable = True
         self._seq = 0
+        self._decided: Decision | None = None
 
     @property
     def facts(self) -> list[FactName]:
@@ -146,7 +148,7 @@ class LogCheck:
         if isinstance(record, Gap):
             return f"is a gap: the keeper found decision {record.seq} on chain, and has no record of it"
         if isinstance(record, Declaration):
-            return self._declare(record)
+            return None if self.declared else self._declare(record)
         if not isinstance(record, Decision) or self.declared is None:
             return None
         if self._agent is None:
@@ -188,13 +190,23 @@ class LogCheck:
         if self.last and record.index > self.last.index and record.slot < self.last.slot:
             self._report.mismatch(record.index, "is from an earlier slot than the record before it")
         if isinstance(record, Decision):
+            self._keep_time(record)
             self._tally(record)
         if decide := decide_for(record, hashed):
             if decide.seq <= self._seq:
                 self._report.mismatch(record.index, f"has seq {decide.seq}, after {self._seq}")
             self._seq = decide.seq
             self._report.actions += 1
-            self.actions[hashed] = Logged(record.index, record.key, record.slot, decide)
+            self.actions[hashed] = Logged(record.index, record.key, record.slot, record.time, decide)
+
+    def _keep_time(self, record: Decision) -> None:
+        before, self._decided = self._decided, record
+        if not (self._agent and before and before.index < record.index):
+            return
+        if record.time < before.time + self._agent.cadence.min_secs:
+            self._report.mismatch(
+                record.index, f"follows record {before.index} sooner than its cadence allows"
+            )
 
     def _tally(self, record: Decision) -> None:
         self._report.decisions += 1

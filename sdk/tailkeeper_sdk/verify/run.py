@@ -1,5 +1,6 @@
 """The order of a verification."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,6 +14,8 @@ from tailkeeper_sdk.verify.limits import cannot_prove
 from tailkeeper_sdk.verify.log import LogCheck
 from tailkeeper_sdk.verify.report import Report
 from tailkeeper_sdk.verify.source import log_lines
+
+_logger = logging.getLogger(__name__)
 
 
 async def verify(
@@ -54,6 +57,10 @@ def _noting(report: Report, part: str = "") -> Iterator[None]:
         yield
     except TailkeeperError as error:
         report.not_checked.append(f"{part}{error}")
+    except Exception as error:
+        # Left to rise it would exit 1, which accuses the keeper. Its text may hold the RPC's address.
+        _logger.exception("verify failed")
+        report.not_checked.append(f"{part}the check itself failed ({type(error).__name__})")
 
 
 async def _against_the_chain(

@@ -63,6 +63,8 @@ async def _read(where: str, what: str) -> AsyncIterator[bytes]:
 
 async def _download(url: str, what: str) -> AsyncIterator[bytes]:
     try:
+        if (httpx.URL(url).port or 0) not in range(1 << 16):
+            raise BadInput(f"{what} could not be fetched: its address has no valid port")
         async with httpx.AsyncClient(timeout=30) as http, http.stream("GET", url) as reply:
             if not reply.is_success:
                 raise BadInput(f"the keeper answered HTTP {reply.status_code} for {what}")
