@@ -2,9 +2,9 @@
 
 from solders.pubkey import Pubkey
 
-from tailkeeper.companions.history import price_of
 from tailkeeper.store import prices
 from tailkeeper.store.database import Database
+from tailkeeper_sdk.decisions.measures import price_of
 from tailkeeper_sdk.pump.accounts import Curve, Pool
 from tailkeeper_sdk.pump.addresses import curve_address, pool_address
 from tailkeeper_sdk.rpc import Rpc

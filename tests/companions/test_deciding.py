@@ -48,7 +48,7 @@ async def test_a_dip_is_bought_and_burned_and_the_pots_own_trade_triggers_nothin
         f"Chose burn (medium), 100% confident: bought {round(trade.tokens / 1e6):,} tokens"
     )
     assert step.lamports_gained(str(treasury_address(PROGRAM))) == record.action.bill
-    assert record.action.bill == (decide.meta.fee + step.meta.fee) * 120 // 100
+    assert record.action.bill * 9 // 10 == (decide.meta.fee + step.meta.fee) * 120 // 100
 
 
 async def later_than(rig, time):

@@ -9,15 +9,20 @@ import pytest
 from solders.transaction import Transaction
 
 from tailkeeper.companions import follower
+from tailkeeper.companions.snapshot import Reader
 from tailkeeper.store import companions
+from tailkeeper_sdk.companion import admin
 from tailkeeper_sdk.companion.step import step
-from tailkeeper_sdk.decisions.record import Gap
+from tailkeeper_sdk.decisions.record import Gap, Sleep
 from tailkeeper_sdk.decisions.verdict import Reason
-from tailkeeper_sdk.rpc import Unreachable
+from tailkeeper_sdk.rpc import Rpc, Unreachable
 from tailkeeper_sdk.tail import DECIDE
 from tailkeeper_sdk.tokens import LAMPORTS_PER_SOL as SOL
-from tests.companions.rig import NEVER_ACT, PROGRAM, TRADER, declarations, rpc_error
+from tests.companions.rig import NEVER_ACT, PROGRAM, TRADER, Meddler, declarations, rpc_error
 from tests.wire import eventually
+
+ON_A_TIMER = {"on": "step", "minSecs": 10}
+STEP_REFUSED = b'{"error": {"code": -32002, "data": {"err": {"InstructionError": [2, {"Custom": 6002}]}}}}'
 
 
 def sent(method, params):
@@ -96,9 +101,7 @@ async def test_a_step_that_keeps_failing_expires_unbilled_and_the_next_bill_cove
         if sent(method, params) != "step":
             return await forward()
         tries.append(params)
-        return json.dumps(
-            {"error": {"code": -32002, "data": {"err": {"InstructionError": [2, {"Custom": 6002}]}}}}
-        ).encode()
+        return STEP_REFUSED
 
     await rig.buy()
     async with rig.keeper(meddle=refuse_steps, decision_life_s=120):
@@ -106,7 +109,8 @@ async def test_a_step_that_keeps_failing_expires_unbilled_and_the_next_bill_cove
         assert ((await rig.snapshot()).balance.sol, len(tries) > 1) == (10 * SOL, True)
         rig.wire.meddle = None
         await rig.buy()
-        assert (await rig.spent()).record.action.bill == expired.record.action.bill + 12_000
+        # The wasted `decide` cost 10,000 lamports, to which come the margin and the builder's tenth.
+        assert (await rig.spent()).record.action.bill == expired.record.action.bill + 13_334
         assert await rig.database.read(companions.unbilled, str(rig.mint)) == 0
     report = await rig.verify()
     assert (report.result, report.expired, report.spent) == ("ok", 1, 1)
@@ -139,7 +143,8 @@ async def test_a_restored_database_gets_a_gap_and_an_alert_and_carries_on(start_
     shutil.copy(rig.folder / "backup", rig.folder / "keeper.db")
     async with rig.keeper():
         await rig.buy()
-        assert (await rig.spent()).record.action.seq == 2
+        record = (await rig.spent()).record
+    assert (record.action.seq, record.state["last"].numbers["option"]) == (2, 1)
     [gap] = [entry.record for entry in await rig.entries() if isinstance(entry.record, Gap)]
     assert (gap.seq, gap.missing, "not in the log" in caplog.text) == (1, lost.hash, True)
     report = await rig.verify()
@@ -176,3 +181,79 @@ async def test_an_rpc_that_refuses_to_list_holders_means_hold(start_rig):
         assert await keeper.unavailable_facts() == ["holders"]
     assert (outcome.reason, outcome.detail) == (Reason.UNKNOWN_FACT, "holders")
     assert (await rig.verify()).result == "ok"
+
+
+async def test_actions_that_keep_failing_are_spaced_out_and_raise_an_alert(start_rig, caplog):
+    rig = await start_rig(declarations(cadence=ON_A_TIMER), speed=200)
+
+    async def refuse_steps(method, params, forward):
+        return STEP_REFUSED if sent(method, params) == "step" else await forward()
+
+    await rig.buy()
+    async with rig.keeper(meddle=refuse_steps, decision_life_s=120):
+        await rig.nth(3, lambda entry: entry.status in ("expired", "lost"))
+        third, fourth = await rig.decision(3), await rig.decision(4)
+    assert "3 actions in a row were not carried out" in caplog.text
+    assert fourth.time - third.time > 4 * 60
+
+
+def behind(slot, accounts, times):
+    """A node that is stuck at `slot` for that many reads of the companion, and says so if it is asked to."""
+    reads = iter(range(times))
+
+    async def meddle(method, params, forward):
+        if method != "getMultipleAccounts" or next(reads, None) is None:
+            return await forward()
+        return rpc_error(-32016) if params[1]["minContextSlot"] > slot else accounts
+
+    return meddle
+
+
+async def recorded_read(rig):
+    """The slot and the reply of one read of the companion."""
+    wire, replies = Meddler(rig.chain.url), []
+
+    async def record(method, params, forward):
+        replies.append(await forward())
+        return replies[-1]
+
+    wire.meddle = record
+    async with Rpc(wire) as rpc:
+        return (await Reader(rpc, PROGRAM, rig.mint, rig.script.id).read()).slot, replies[-1]
+
+
+async def test_a_lagging_node_after_a_restart_cannot_send_the_log_back_in_time(start_rig):
+    rig = await start_rig(declarations(NEVER_ACT, cadence=ON_A_TIMER), pot=SOL // 1000)
+    await rig.send(admin.set_revoked(PROGRAM, admin=TRADER, script=rig.script.id, revoked=True))
+    stale = await recorded_read(rig)
+    await rig.send(admin.set_revoked(PROGRAM, admin=TRADER, script=rig.script.id, revoked=False))
+    await eventually(lambda: past(rig, stale[0]))
+    async with rig.keeper():
+        await rig.nth(1, lambda entry: isinstance(entry.record, Sleep))
+    await rig.pay(rig.at.pot, SOL)
+    async with rig.keeper(meddle=behind(*stale, times=1)):
+        await rig.decision()
+    assert (await rig.verify()).mismatches == []
+
+
+async def past(rig, slot):
+    return (await rig.rpc.progress()).absolute_slot > slot
+
+
+async def test_a_lagging_node_after_a_restart_does_not_lose_a_standing_decision(start_rig):
+    rig, stale, crashed = await start_rig(speed=10), [], asyncio.Event()
+
+    async def crash(method, params, forward):
+        if sent(method, params) == "decide":
+            stale.extend(await recorded_read(rig))
+        elif stale and method == "getMultipleAccounts":
+            crashed.set()
+            await asyncio.Event().wait()
+        return await forward()
+
+    await rig.buy()
+    async with rig.keeper(meddle=crash):
+        await asyncio.wait_for(crashed.wait(), 30)
+    async with rig.keeper(meddle=behind(*stale, times=1)):
+        entry = await rig.nth(1, lambda entry: entry.status in ("spent", "lost", "expired"))
+    assert entry.status == "spent"

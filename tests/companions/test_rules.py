@@ -13,6 +13,7 @@ from tailkeeper.companions.deliberation import deliberate
 from tailkeeper.companions.facts import Situation, Trading, state_of
 from tailkeeper.companions.history import History, Window
 from tailkeeper.companions.holders import Census, Headcount, Holding, next_turn
+from tailkeeper.companions.schedule import bill_for, pause_after
 from tailkeeper.companions.wording import percent, sol, tokens
 from tailkeeper.models.interface import Answer
 from tailkeeper_sdk.clock import ScaledClock
@@ -116,6 +117,20 @@ def test_holders_are_served_in_address_order_round_and_round(amounts, count):
     for _ in range(6):
         served += next_turn(holdings, bytes(served[-1]) if served else b"", 5, count)
     assert served == (eligible * 6)[: 6 * min(count, len(eligible))]
+
+
+@given(st.integers(0, 100_000), st.integers(0, 300), st.integers(0, 9_999))
+def test_a_bill_leaves_the_operator_its_costs_and_margin_after_the_builders_share(costs, margin, share):
+    bill = bill_for(costs, margin, share)
+    assert bill - bill * share // 10_000 - costs * (100 + margin) // 100 in (0, 1)
+
+
+def test_a_builder_who_takes_the_whole_bill_does_not_swell_it():
+    assert bill_for(1000, 20, 10_000) == 1200
+
+
+def test_the_pause_after_failed_actions_doubles_up_to_an_hour():
+    assert [pause_after(failures) // 60 for failures in (0, 2, 3, 4, 6, 7, 5000)] == [0, 0, 4, 8, 32, 60, 60]
 
 
 class Scripted:

@@ -40,9 +40,9 @@ async def test_holds_are_recorded_and_billed_and_the_bill_reaches_the_builder_an
     assert (useless.outcome.reason, useless.usage.cost) == (Reason.BAD_ANSWER, 3030)
     assert (record.model, record.usage.cost, record.usage.latency_ms > 0) == ("jev-1.2", 3030, True)
     fees = sum([(await rig.rpc.transaction(each)).meta.fee for each in (entry.decide, entry.step)])
-    assert bill == (fees + 2 * 3030) * 120 // 100
     gains = [await rig.rpc.balance(wallet) - SOL for wallet in (rig.builder, rig.payout)]
     assert gains == [bill // 10, bill - bill // 10]
+    assert gains[1] - (fees + 2 * 3030) * 120 // 100 in (0, 1)
     metrics = generate_latest(REGISTRY).decode()
     assert f"tailkeeper_income_lamports {gains[1]}.0" in metrics
     assert 'tailkeeper_model_cost_lamports{use="decisions"} 6060.0' in metrics

@@ -29,10 +29,11 @@ class Decider:
         self._script = script
         self._outbox = outbox
 
-    async def bill(self, costs: int = 0) -> int:
+    async def bill(self, snapshot: Snapshot, costs: int = 0) -> int:
         """For those costs, a `decide` and its step."""
         fees = await self._outbox.fee(2, DECIDE_COMPUTE_UNITS) + await self._outbox.fee(1, STEP_COMPUTE_UNITS)
-        return bill_for(costs + fees, self._context.settings.bill_margin_pct)
+        margin_pct = self._context.settings.bill_margin_pct
+        return bill_for(costs + fees, margin_pct, snapshot.approval.terms.builder_bps)
 
     async def decide(
         self, book: DecisionLog, snapshot: Snapshot, situation: Situation, read_at: float
@@ -49,9 +50,8 @@ class Decider:
         action = None
         if answer.outcome.reason is Reason.ACT:
             unbilled = await context.database.read(companions.unbilled, str(self._mint))
-            action = Action(
-                await book.next_seq(snapshot), snapshot.time + life, await self.bill(unbilled + answer.cost)
-            )
+            bill = await self.bill(snapshot, unbilled + answer.cost)
+            action = Action(await book.next_seq(snapshot), snapshot.time + life, bill)
         record = Decision(
             **book.heading(snapshot),
             state=state,

@@ -44,6 +44,17 @@ class Executor:
         self._outbox = outbox
         self._holders = holders
 
+    async def resume(self, entry: Entry, agent: Agent) -> Entry:
+        """`finish`, after a restart has forgotten the slot in which the `decide` landed."""
+        assert isinstance(entry.record, Decision)
+        assert entry.record.action
+        action, snapshot = entry.record.action, await self._reader.read()
+        # A node that does not show it may be behind. Only past `until` is that no matter.
+        while snapshot.tail.seq < action.seq and snapshot.time <= action.until:
+            await self._context.clock.sleep(_RETRY_S)
+            snapshot = await self._reader.read()
+        return await self.finish(entry, agent)
+
     async def finish(self, entry: Entry, agent: Agent) -> Entry:
         """Of an action whose `decide` has landed or never will. Returns it as spent, expired or lost."""
         assert isinstance(entry.record, Decision)
@@ -62,9 +73,8 @@ class Executor:
         if not (found or in_tail):
             return await self._mark(entry, "lost" if entry.status == "sending" else "expired")
         if found is None:
-            return await self._mark(
-                replace(entry, journal=journal.sentence(agent, outcome, None, ())), "spent"
-            )
+            told = journal.sentence(agent, outcome, None, ())
+            return await self._mark(replace(entry, journal=told), "spent")
         transaction, receipt = found
         events = events_from_transaction(transaction)
         trades = [
@@ -105,9 +115,8 @@ class Executor:
         for attempt in range(tries):
             await self._context.clock.sleep(attempt * _RETRY_S)
             try:
-                if found := (own_step and await self._receipt_in(own_step, entry)) or await self._search(
-                    entry
-                ):
+                own = await self._receipt_in(own_step, entry) if own_step else None
+                if found := own or await self._search(entry):
                     return found
             except NoHistory:
                 break

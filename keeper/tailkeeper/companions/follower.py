@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from msgspec import Struct, field
 from solders.pubkey import Pubkey
@@ -24,6 +24,12 @@ from tailkeeper_sdk.rpc.replies import Logs
 
 # Past this many missed transactions the rest are a gap, so that a long outage cannot use up the RPC.
 REPAIR_LIMIT = 300
+# A node serves a transaction a little after it lists it. One that it lacks for longer is a gap.
+_INDEXING_S = 60
+
+
+class _NotServed(NodeBehind):
+    pass
 
 
 class Progress(Struct):
@@ -53,6 +59,8 @@ class Follower:
         self._wake = wake
         self._live = False
         self._behind = True
+        self._heard_from: int | None = None
+        """The slot of this subscription's first logs."""
         self._held_back: deque[tuple[int, Logs]] = deque(maxlen=REPAIR_LIMIT)
         self._repairing = False
 
@@ -61,10 +69,13 @@ class Follower:
         return not (self._behind or self._repairing or self._held_back)
 
     def on_live(self, live: bool) -> None:
-        self._live, self._behind = live, True
+        self._live, self._behind, self._heard_from = live, True, None
         self._wake()
 
     def on_logs(self, slot: int, logs: Logs) -> None:
+        if self._heard_from is None:
+            # Only now is it known how far the ledger must reach to meet the logs. It may have been behind.
+            self._heard_from, self._behind = slot, True
         if self.caught_up and LOG_TRUNCATED not in logs.logs:
             self._count(slot, logs.signature, events_from_logs(logs.logs))
             return
@@ -94,13 +105,21 @@ class Follower:
         if not whole:
             self.progress.history.gap_until = (missed[-1].block_time if missed else None) or now
         for row in reversed(missed):
-            self._count(row.slot, row.signature, await self._events(row.signature))
+            events = []
+            try:
+                events = await self._events(row.signature)
+            except _NotServed:
+                if row.block_time and now - row.block_time < _INDEXING_S:
+                    raise
+                self.progress.history.gap_until = row.block_time or now
+            self._count(row.slot, row.signature, events)
 
     async def _missed(self) -> tuple[list[SignatureInfo], bool]:
         """Newest first, and whether they reach back to what is counted."""
         progress, missed, whole = self.progress, list[SignatureInfo](), False
         try:
-            rows = self._rpc.signatures(self._mint, until=progress.earlier, min_slot=progress.slot)
+            min_slot = max(progress.slot, self._heard_from or 0)
+            rows = self._rpc.signatures(self._mint, until=progress.earlier, min_slot=min_slot)
             async with aclosing(rows):
                 async for row in rows:
                     whole = row.slot <= progress.slot
@@ -113,10 +132,10 @@ class Follower:
         return missed, whole
 
     async def _events(self, signature: str) -> list[Event]:
-        transaction = await self._rpc.transaction(signature)
-        if transaction is None:
-            raise NodeBehind("the RPC does not have a transaction that it announced")
-        return events_from_transaction(transaction)
+        with suppress(NoHistory):
+            if transaction := await self._rpc.transaction(signature):
+                return events_from_transaction(transaction)
+        raise _NotServed("the RPC does not have a transaction that it announced")
 
     def _is_new(self, slot: int, signature: str) -> bool:
         return slot >= self.progress.slot and signature not in self.progress.seen

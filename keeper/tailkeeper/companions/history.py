@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from tailkeeper_sdk.decisions.measures import DAY, HOUR, WIDTH, price_of, window_start
-
-__all__ = ["DAY", "HOUR", "Candle", "History", "Window", "price_of"]
+from tailkeeper_sdk.decisions.measures import WIDTH, window_start
 
 
 class Candle(Struct, array_like=True, gc=False):
