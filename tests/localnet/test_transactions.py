@@ -5,6 +5,7 @@ import pytest
 from based58 import b58encode
 from solders.address_lookup_table_account import ID as LOOKUP_PROGRAM
 from solders.address_lookup_table_account import AddressLookupTableAccount
+from solders.clock import Clock
 from solders.compute_budget import set_compute_unit_limit, set_compute_unit_price
 from solders.hash import Hash
 from solders.instruction import Instruction
@@ -12,6 +13,7 @@ from solders.keypair import Keypair
 from solders.message import MessageV0, MessageV1, TransactionConfig
 from solders.pubkey import Pubkey
 from solders.signature import Signature
+from solders.sysvar import CLOCK
 from solders.transaction import Transaction, VersionedTransaction
 
 from tailkeeper_sdk.pump import curve, events
@@ -190,3 +192,10 @@ def test_an_account_from_a_lookup_table_is_written_and_indexed(rpc):
     signature = rpc.submit(VersionedTransaction(message, [wallet]))["result"]
     assert rpc.transaction(signature)["meta"]["loadedAddresses"]["writable"] == [str(to)]
     assert (rpc.balance(to), rpc.history(to)) == (SOL, [signature])
+
+
+def test_the_clock_at_finality_is_that_of_the_finalized_slot(rpc):
+    reply = rpc("getAccountInfo", CLOCK, {"encoding": "base64"})
+    clock = Clock.from_bytes(b64decode(reply["value"]["data"][0]))
+    assert clock.slot == reply["context"]["slot"] < rpc("getSlot", CONFIRMED)
+    assert clock.unix_timestamp == rpc("getBlockTime", clock.slot)

@@ -45,6 +45,11 @@ def _stored(account: Account | None) -> Stored | None:
     return Stored(account.lamports, account.data, account.owner, account.executable)
 
 
+def _clock(slot: int, time: int) -> Clock:
+    epoch = slot // SLOTS_PER_EPOCH
+    return Clock(slot, 0, epoch, epoch + 1, time)
+
+
 def _error(failure: FailedTransactionMetadata) -> Any:
     return json.decode(failure.to_json())["err"]
 
@@ -71,9 +76,13 @@ class Bank:
             self._svm.set_clock(clock)
 
     def set_clock(self, slot: int, time: int) -> None:
-        epoch = slot // SLOTS_PER_EPOCH
-        self._svm.set_clock(Clock(slot, 0, epoch, epoch + 1, time))
+        self._svm.set_clock(_clock(slot, time))
         self._loaded.pop(CLOCK, None)
+
+    def clock_account(self, slot: int, time: int) -> Stored | None:
+        """As it was in an earlier slot."""
+        account = self.account(CLOCK)
+        return account and account._replace(data=bytes(_clock(slot, time)))
 
     def rent(self, size: int) -> int:
         return self._svm.minimum_balance_for_rent_exemption(size)

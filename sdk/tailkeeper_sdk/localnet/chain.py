@@ -21,6 +21,7 @@ from solders.message import Message
 from solders.pubkey import Pubkey
 from solders.system_program import ID as SYSTEM_PROGRAM
 from solders.system_program import transfer
+from solders.sysvar import CLOCK
 from solders.transaction import VersionedTransaction
 
 from tailkeeper_sdk.clock import ScaledClock
@@ -88,7 +89,8 @@ class Chain:
         """The accounts that differ from the bank's at that commitment, as they are there."""
         if commitment != "finalized":
             return {}
-        return {key: was for slot in reversed(self._unfinalized) for key, was in slot.replaced.items()}
+        undone = {key: was for slot in reversed(self._unfinalized) for key, was in slot.replaced.items()}
+        return undone | {CLOCK: self.bank.clock_account(self.finalized.slot, self.finalized.time)}
 
     def accounts(self, commitment: Commitment, *addresses: Pubkey) -> list[Stored | None]:
         undone = self.undone(commitment)
