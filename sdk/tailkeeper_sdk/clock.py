@@ -16,8 +16,19 @@ class Clock(Protocol):
 
 
 class WallClock:
+    """Never goes back, or whatever waits for a time would stop for as long as the system's clock had lost.
+
+    When that is set back, this one runs at half speed until the two meet.
+    """
+
+    def __init__(self) -> None:
+        self._last = time.time(), time.monotonic()
+
     def now(self) -> float:
-        return time.time()
+        (was, at), ticks = self._last, time.monotonic()
+        now = max(time.time(), was + (ticks - at) / 2)
+        self._last = now, ticks
+        return now
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
