@@ -66,12 +66,12 @@ async def test_an_empty_pot_sleeps_and_a_failing_step_is_counted():
     assert (coin.agent.acts, coin.agent.refusals) == ([], {"burn: MissingSwapAccounts": 3})
 
 
-async def test_the_other_examples_use_both_their_options_across_a_graduation():
+async def test_the_other_examples_keep_acting_across_a_graduation():
     rally = life((1, 30), (200, 20), (400, 50), (900, 100), (1100, 80), (2000, 130), seconds=2700)
     rewarder, harvester = [
         (await run(subject(example), rally, pot=20 * SOL)).agent for example in (REWARDER, HARVESTER)
     ]
-    assert ({act.option for act in rewarder.acts}, rewarder.given > 0) == ({"restock", "reward"}, True)
+    assert [("gave holders" in act.did) for act in rewarder.acts] == [True] * 5
     assert [act.option for act in harvester.acts] == ["buy_back", "take_profit"] * 2
     assert harvester.points[-1].price > 9e8
     assert not harvester.refusals
