@@ -39,7 +39,9 @@ async def stay_connected(
     while True:
         began, address = now(), next(addresses)
         try:
-            async with connect(address, max_size=MAX_FRAME_BYTES, compression=None, close_timeout=1) as socket:
+            async with connect(
+                address, max_size=MAX_FRAME_BYTES, compression=None, close_timeout=1
+            ) as socket:
                 try:
                     await on_open(socket)
                     await _read(socket, on_frame, silence_s)

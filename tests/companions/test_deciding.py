@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from solders.keypair import Keypair
 
-from tailkeeper.store import companions
+from tailkeeper.store import books, companions
 from tailkeeper_sdk.companion import admin
 from tailkeeper_sdk.companion.addresses import treasury_address
 from tailkeeper_sdk.decisions.record import Decision, Declaration, Rest, Sleep
@@ -47,6 +47,7 @@ async def test_a_dip_is_bought_and_burned_and_the_pots_own_trade_triggers_nothin
     assert entry.journal.startswith(
         f"Chose burn (medium), 100% confident: bought {round(trade.tokens / 1e6):,} tokens"
     )
+    assert f" and burned {round(trade.tokens / 1e6):,} tokens, leaving" in entry.journal
     assert step.lamports_gained(str(treasury_address(PROGRAM))) == record.action.bill
     assert record.action.bill * 9 // 10 == (decide.meta.fee + step.meta.fee) * 120 // 100
 
@@ -102,6 +103,9 @@ async def test_it_trades_in_the_pool_and_sweeps_fees_from_both_venues(start_rig)
     async with rig.keeper(sweep_min_sol=0.01):
         entry = await rig.spent()
         status = await eventually(lambda: rig.database.read(companions.standing, str(rig.mint)))
+        costs = (await rig.database.read(books.totals)).transactions
+    # The first sweep pays the rent of pump.fun's vaults, which is a cost like its fee.
+    assert costs == 10 * SOL - await rig.rpc.balance(rig.fee_payer.pubkey()) > 2_000_000
     history = [await rig.rpc.transaction(row.signature) async for row in rig.rpc.signatures(rig.mint)]
     fees = sum(
         getattr(event, "creator_fee", 0) for each in history for event in events_from_transaction(each)

@@ -83,7 +83,7 @@ def test_the_words_say_what_the_numbers_mean():
         "The price is 50% under the hour's high and 60% under the day's: a collapse.",
         "The pool holds 3 SOL: thin.",
         "9 SOL was traded in the last hour and 100 SOL in the last day: active.",
-        "On balance 5 SOL went out in the last hour and 100 SOL came in in the last day: sellers lead.",
+        "On balance 5 SOL went out over the last hour and 100 SOL came in over the last day: sellers lead.",
         "1,200 wallets hold the coin, against 1,230 a day ago: shrinking.",
         "The pot holds 0.1 SOL and 0 tokens: a small pot.",
         "The last action was burn, 5 minutes ago. The last day's actions spent 0.01 SOL.",

@@ -18,7 +18,6 @@ from tailkeeper_sdk.companion.receipts import Receipt
 from tailkeeper_sdk.companion.step import STEP_COMPUTE_UNITS, step
 from tailkeeper_sdk.decisions.record import Decision, Entry, Status
 from tailkeeper_sdk.declarations.agent import Agent
-from tailkeeper_sdk.pump.events import CurveTrade, PoolTrade, events_from_transaction
 from tailkeeper_sdk.pump.maths import BPS
 from tailkeeper_sdk.rpc import Expired, NoHistory, Transaction, TransactionFailed
 
@@ -58,7 +57,7 @@ class Executor:
     async def finish(self, entry: Entry, agent: Agent) -> Entry:
         """Of an action whose `decide` has landed or never will. Returns it as spent, expired or lost."""
         assert isinstance(entry.record, Decision)
-        outcome, hashed = entry.record.outcome, bytes.fromhex(entry.hash)
+        choice, hashed = journal.choice(agent, entry.record.outcome), bytes.fromhex(entry.hash)
         snapshot = await self._reader.read()
         if snapshot.tail.record_hash == hashed and entry.status == "sending":
             entry = await self._mark(entry, "standing")
@@ -73,14 +72,9 @@ class Executor:
         if not (found or in_tail):
             return await self._mark(entry, "lost" if entry.status == "sending" else "expired")
         if found is None:
-            told = journal.sentence(agent, outcome, None, ())
-            return await self._mark(replace(entry, journal=told), "spent")
+            return await self._mark(replace(entry, journal=f"{choice}."), "spent")
         transaction, receipt = found
-        events = events_from_transaction(transaction)
-        trades = [
-            e for e in events if isinstance(e, CurveTrade | PoolTrade) and e.user == str(self._coin.pot)
-        ]
-        told = journal.sentence(agent, outcome, receipt, trades)
+        told = f"{choice}: {journal.deeds(transaction, receipt, self._coin)}."
         builders_share = receipt.bill * snapshot.approval.terms.builder_bps // BPS
         entry = replace(entry, step=transaction.signature, journal=told)
         entry = await self._mark(entry, "spent", receipt.bill, builders_share)

@@ -104,7 +104,8 @@ def _flow(trading: Trading) -> tuple[tuple[int, ...], str]:
     hour, day = (window.bought - window.sold for window in (trading.hour, trading.day))
     lead = _band(hour, (-SOL // 2, SOL // 2), ("sellers lead", "balanced", "buyers lead"))
     flows = [f"{sol(abs(net))} {'went out' if net < 0 else 'came in'}" for net in (hour, day)]
-    return (hour, day), f"On balance {flows[0]} in the last hour and {flows[1]} in the last day: {lead}."
+    words = f"On balance {flows[0]} over the last hour and {flows[1]} over the last day: {lead}."
+    return (hour, day), words
 
 
 def _depth(situation: Situation) -> _Built:

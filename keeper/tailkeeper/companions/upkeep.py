@@ -7,6 +7,7 @@ from tailkeeper.companions.memory import Remembered
 from tailkeeper.companions.outbox import Outbox
 from tailkeeper.companions.snapshot import Snapshot
 from tailkeeper.loops import report
+from tailkeeper.store import companions
 from tailkeeper_sdk.companion import fees
 from tailkeeper_sdk.rpc import Expired, TransactionFailed
 from tailkeeper_sdk.tokens import LAMPORTS_PER_SOL
@@ -29,7 +30,9 @@ class Upkeep:
         self._sweep_at = now + settings.sweep_interval_s
         payer, graduated = context.fee_payer.pubkey(), snapshot.fees.graduated
         instructions = fees.sweep(context.program, snapshot.companion, payer=payer, graduated=graduated)
-        await self._send(snapshot, "sweeping creator fees", instructions, fees.SWEEP_COMPUTE_UNITS)
+        swept = await self._send(snapshot, "sweeping creator fees", instructions, fees.SWEEP_COMPUTE_UNITS)
+        if swept and snapshot.fees.rent:
+            await context.database.write(companions.add_fee, str(snapshot.companion.mint), snapshot.fees.rent)
         return True
 
     async def settle(self, snapshot: Snapshot) -> None:

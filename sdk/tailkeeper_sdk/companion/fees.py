@@ -36,6 +36,7 @@ class Account(Protocol):
 class Waiting(NamedTuple):
     lamports: int  # what `sweep` would now share between the pot and the payee
     graduated: bool
+    rent: int  # what its payer would put into the vaults that pump.fun lacks
 
 
 def fee_addresses(program: Pubkey, mint: Pubkey) -> list[Pubkey]:
@@ -58,11 +59,13 @@ def waiting(companion: Companion, accounts: Sequence[Account | None]) -> Waiting
         creator, companion.pot_rent + companion.payee_owed
     )
     total += creator_wsol.lamports if creator_wsol and creator_wsol.data else 0
+    rent = max(0, companion.pot_rent - above(curve_vault, 0))
     if not (in_pool and in_pool.data):
-        return Waiting(total, graduated=False)
+        return Waiting(total, graduated=False, rent=rent)
     total += Pool.from_bytes(in_pool.data).unswept_creator_fee
     total += TokenAccount.from_bytes(pool_vault.data).amount if pool_vault and pool_vault.data else 0
-    return Waiting(total, graduated=True)
+    rent += max(0, companion.wsol_rent - above(pool_vault, 0))
+    return Waiting(total, graduated=True, rent=rent)
 
 
 def sweep(program: Pubkey, companion: Companion, *, payer: Pubkey, graduated: bool) -> list[Instruction]:
