@@ -26,7 +26,7 @@ def start_logging() -> None:
 
 
 def run_until_signalled(work: Coroutine[Any, Any, object], *, seconds: float | None = None) -> None:
-    """Ctrl-C, SIGTERM or the end of `seconds` cancels `work`, which is then a normal end."""
+    """Ctrl-C, SIGTERM, a closed terminal or the end of `seconds` cancels `work`, as a normal end."""
 
     async def supervise() -> None:
         loop, task = asyncio.get_running_loop(), asyncio.create_task(work)
@@ -38,6 +38,8 @@ def run_until_signalled(work: Coroutine[Any, Any, object], *, seconds: float | N
 
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, stop)
+        if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # nohup must keep working
+            loop.add_signal_handler(signal.SIGHUP, stop)
         if seconds is not None:
             loop.call_later(seconds, stop)
         with suppress(asyncio.CancelledError):

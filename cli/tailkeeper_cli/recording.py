@@ -1,7 +1,8 @@
 """Wires a live market to a tape."""
 
 import asyncio
-import signal
+import json
+import math
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,7 +23,8 @@ from tailkeeper_sdk.rpc.client import MAINNET_GENESIS
 from tailkeeper_sdk.tape import Graduated, Outage, Priced, TapeWriter, Traded
 
 
-async def record_market(file: Path, rpc_url: str | None, seconds: float | None) -> dict[str, int]:
+async def record_market(file: Path, rpc_url: str | None, seconds: float | None, *, as_json: bool) -> None:
+    """Being cancelled ends the tape as its time running out does."""
     settings, desks, clock = MarketSettings.load(), DeskSettings.load(), WallClock()
     judge = Judge.load(desks.hunt_weights)
     chain = ChainSettings.load(**({"rpc_url": rpc_url} if rpc_url else {}))
@@ -30,8 +32,15 @@ async def record_market(file: Path, rpc_url: str | None, seconds: float | None) 
         feed_url = settings.feed_url(mainnet=await rpc.genesis_hash() == MAINNET_GENESIS)
         if feed_url is None:
             raise BadInput("the market is off, so there is nothing to record: set TAILKEEPER_MARKET_FEED_URL")
-        market, stop = Market(RpcCurves(rpc, clock)), _stop_signal(seconds)
-        with TapeWriter(file, clock.now()) as tape, Console(stderr=True).status("Recording") as status:
+        market, stop_at = (
+            Market(RpcCurves(rpc, clock)),
+            clock.now() + (math.inf if seconds is None else seconds),
+        )
+        with (
+            TapeWriter(file, clock.now()) as tape,
+            Console(stderr=True).status("Recording") as status,
+            suppress(asyncio.CancelledError),
+        ):
             recorder = Recorder(market, tape, clock.now(), follow_s=YOUNG_S + desks.window_s)
             async with Loops(clock) as loops:
                 start_market(
@@ -44,27 +53,17 @@ async def record_market(file: Path, rpc_url: str | None, seconds: float | None) 
                     feed_url=feed_url,
                     ws_url=chain.ws_url,
                 )
-                while not stop.is_set():
-                    with suppress(TimeoutError):
-                        await asyncio.wait_for(stop.wait(), 1)
+                while (left := stop_at - clock.now()) > 0:
+                    await clock.sleep(min(1, left))
                     recorder.tick(clock.now())
                     status.update(
                         f"Recording: {market.counts['launches']:,} launches. Ctrl-C saves and stops."
                     )
-    return {
+    totals = {
         "launches": market.counts["launches"],
         "prices": tape.written[Priced] + tape.written[Traded],
         "graduations": tape.written[Graduated],
         "outages": tape.written[Outage],
     }
-
-
-def _stop_signal(seconds: float | None) -> asyncio.Event:
-    stop, loop = asyncio.Event(), asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        loop.add_signal_handler(number, stop.set)
-    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # nohup must keep working
-        loop.add_signal_handler(signal.SIGHUP, stop.set)
-    if seconds is not None:
-        loop.call_later(seconds, stop.set)
-    return stop
+    words = ", ".join(f"{count:,} {name}" for name, count in totals.items())
+    print(json.dumps(totals) if as_json else f"Saved {file}: {words}")

@@ -142,7 +142,11 @@ async def test_an_armed_desk_shows_its_positions_and_hands_over_sales_and_calls(
 
 @pytest.mark.parametrize(
     ("reply", "patterns"),
-    [(completion("<think>hm</think>Too few\nto say."), "Too few to say."), (http(b"", 503), None)],
+    [
+        (completion("<think>hm</think>Too few\nto say."), "Too few to say."),
+        (completion("More at drain.example"), None),
+        (http(b"", 503), None),
+    ],
 )
 async def test_the_nightly_digest_counts_each_tag_and_needs_no_model(database, model, reply, patterns):
     model.reply, midnight = reply, 16 * 3_600
@@ -153,3 +157,26 @@ async def test_the_nightly_digest_counts_each_tag_and_needs_no_model(database, m
     assert (digest.day, digest.skips.hits, digest.patterns) == ("2027-01-15", 1, patterns)
     assert digest.tags["trades steadily"].decided == 1
     assert "from these numbers only" in model.requests[-1]["messages"][0]["content"]
+
+
+@pytest.mark.parametrize("action", ["CALL C1", "PASS"])
+async def test_a_reason_that_is_unfit_to_show_is_withheld_and_the_action_stands(database, model, action):
+    model.reply = completion(f"ACTION: {action}\nWHY: claim your airdrop at drain.example/now")
+    floor = await floor_with_desk(database, hot("AAA"), chat=model.chat)
+    async with floor.thinking():
+        await floor.run(120)
+        await floor.answered(122)
+    assert (await floor.log())[-1].kind == action[:4].lower()
+    assert "drain" not in repr([await floor.log(), await floor.calls()])
+
+
+async def test_a_launch_that_a_model_is_still_weighing_is_no_skip(database, model):
+    model.reply = completion("ACTION: CALL C1\nWHY: strong")
+    market = tape(hot("AAA"), moved("AAA", 200, 0.6))
+    floor = await floor_with_desk(database, market, chat=model.chat, hunt_interval=120, call_window_min=5)
+    await floor.adopt("wary", archetype="watchdog")
+    async with floor.thinking():
+        await floor.run(120)
+        await floor.answered(610)
+    insights = floor.desks.record.insights
+    assert (insights.calls.hits, insights.biggest_misses) == (1, [])

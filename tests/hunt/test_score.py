@@ -66,6 +66,17 @@ async def test_polling_and_push_score_alike():
     assert JUDGE.score(polled, T0 + 120) == JUDGE.score(pushed, T0 + 120) >= 62
 
 
+@pytest.mark.parametrize("size", [1, 5, 24])
+async def test_passing_over_hopeless_launches_changes_no_shortlist(size):
+    runs = [hot(f"C{n}", 7 * n, sol=30 + (n * 37 % 45) ** 2 / 45) for n in range(60)]
+    launches, now = (await market_at(480, *runs)).young(), T0 + 480
+    scores = [(launch.mint, JUDGE.score(launch, now)) for launch in launches]
+    best = sorted(scores, key=lambda each: -each[1])[:size]
+    assert [(seen.mint, seen.score) for seen in shortlist(launches, JUDGE, now, (), size)] == best
+    assert all(JUDGE.ceiling(launch) >= JUDGE.score(launch, now) for launch in launches)
+    assert min(map(JUDGE.ceiling, launches)) < best[-1][1]
+
+
 @given(st.tuples(*[st.none() | st.floats(-1e12, 1e12)] * len(PARTS)))
 def test_any_facts_give_a_score_out_of_a_hundred(measures):
     assert 0 <= JUDGE.total(measures) <= 100

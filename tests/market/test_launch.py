@@ -16,15 +16,14 @@ def watched(*points, created_at=T0, **facts):
 def test_nothing_is_known_before_the_first_read():
     launch = watched()
     assert launch.market_cap is launch.progress is launch.traders is None
-    assert launch.net_sol(T0, 60) is launch.price_change(T0, 60) is launch.steadiness(T0, 60) is None
+    assert launch.net_sol(T0, 60) is launch.steadiness(T0, 60) is None
     assert not launch.is_fresh(T0)
 
 
-def test_flow_return_and_peak_come_from_the_reads():
+def test_flow_and_peak_come_from_the_reads():
     launch = watched((5, 40), (50, 60), (100, 50))
     assert launch.net_sol(T0 + 100, 60) == 10 * SOL
-    assert launch.price_change(T0 + 100, 60) == pytest.approx((50 / 40) ** 2 - 1)
-    assert (launch.peak_at, launch.peak_cap) == (T0 + 50, pytest.approx(111.836 * SOL, rel=1e-5))
+    assert launch.peak_cap == pytest.approx(111.836 * SOL, rel=1e-5)
     assert launch.progress == 0.5411
 
 
@@ -35,8 +34,7 @@ def test_a_young_coins_window_starts_at_its_launch():
 def test_flow_is_unknown_across_a_time_that_was_not_watched():
     launch = watched((5, 40), (200, 60))
     assert launch.net_sol(T0 + 210, 60) is None
-    assert not launch.was_watched(T0 + 5, T0 + 210)
-    assert launch.was_watched(T0 + 200, T0 + 210)
+    assert launch.net_sol(T0 + 210, 10) == 0
 
 
 def test_a_mayhem_curves_moves_are_not_flow():
@@ -50,6 +48,11 @@ def test_steadiness_is_the_same_whether_polled_or_pushed():
     pushed = watched(*((second / 4, sol(second / 4)) for second in range(481)))
     polled = watched(*((second, sol(second)) for second in range(2, 121, 8)))
     assert pushed.steadiness(T0 + 120, 60) == polled.steadiness(T0 + 120, 60) == 0.5
+
+
+def test_a_coin_is_unsteady_only_once_its_last_trade_has_left_the_minute():
+    launch = watched((5, 40), (50, 60))
+    assert [launch.steadiness(T0 + now, 60) for now in (109, 110)] == [1 / 6, 0]
 
 
 @given(st.lists(st.tuples(st.integers(1, 59), st.integers(30, 114)), min_size=1, max_size=80))

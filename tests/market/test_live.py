@@ -74,13 +74,16 @@ def recording(chain, *arguments, feed=True):
     return subprocess.Popen([*TAILKEEPER, "record", *arguments], env=env, **pipes)
 
 
-def test_a_tape_cut_by_ctrl_c_is_whole(start_localnet, tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])
+def test_a_tape_cut_by_ctrl_c_or_a_closed_terminal_is_whole(start_localnet, tmp_path, stop):
+    if signal.getsignal(stop) is signal.SIG_IGN and stop is signal.SIGHUP:
+        pytest.skip("under nohup")
     path = tmp_path / "market.jsonl"
     with recording(start_localnet("--speed", 20), path, "--json") as process:
         try:
             until(lambda: path.exists() and path.read_text().count('"priced"') > 10)
         finally:
-            process.send_signal(signal.SIGINT)
+            process.send_signal(stop)
         totals = json.loads(process.communicate(timeout=30)[0])
     kinds = [type(event) for event in open_tape(path)]
     assert process.returncode == 0

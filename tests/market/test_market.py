@@ -4,6 +4,7 @@ from base64 import b64decode
 import pytest
 
 from tailkeeper.market.curves import curve_events
+from tailkeeper.market.launch import completed
 from tailkeeper.market.lineage import DAY_S
 from tailkeeper_sdk.pump.addresses import PUMP_PROGRAM
 from tailkeeper_sdk.rpc import Account, NodeBehind, RpcError
@@ -83,7 +84,7 @@ async def test_a_quiet_coin_is_watched_and_one_in_an_outage_is_not(world):
     launch = world.launch()
     for _ in range(20):
         await world.poll()
-    assert launch.was_watched(T0 + 8, world.clock.time)
+    assert launch.net_sol(world.clock.time, 60) == 0
     world.node.faults["getMultipleAccounts"] = {"code": -32005}
     with pytest.raises(RpcError):
         await world.poll(after=70)
@@ -92,7 +93,7 @@ async def test_a_quiet_coin_is_watched_and_one_in_an_outage_is_not(world):
     world.node.faults.clear()
     await world.poll()
     assert launch.is_fresh(world.clock.time)
-    assert not launch.was_watched(T0 + 8, world.clock.time)
+    assert launch.net_sol(world.clock.time, 60) is None
 
 
 async def test_a_node_that_has_stopped_is_an_outage(world):
@@ -127,10 +128,11 @@ async def test_after_a_restart_a_bare_mint_is_read_but_is_no_launch(world):
 async def test_only_what_changed_is_reported(world):
     moving, _ = world.launch(), world.launch()
     await world.poll()
-    assert len(world.market.take_changed()) == 2
+    heard = []
+    world.market.on_event.append(heard.append)
     world.node.put_curve(moving.mint, curve_bytes(33))
     await world.poll()
-    assert world.market.take_changed() == [moving]
+    assert [event.mint for event in heard] == [moving.mint]
 
 
 async def test_a_screened_coin_is_neither_shown_nor_read(world):
@@ -186,3 +188,20 @@ async def test_an_older_mover_stays_read_and_a_sleeper_that_wakes_is_found(world
         await world.poll()
         assert mover.read_at == world.clock.time
     assert sleeper.reserves.sol == 70 * SOL
+
+
+async def test_a_completed_curve_is_told_as_a_graduation_and_never_as_a_price_to_trade_at(world):
+    launch, heard = world.launch(sol=80), []
+    await world.poll()
+    world.market.on_price.append(lambda launch: heard.append(launch.graduated))
+    world.market.apply(completed(world.clock.time, launch.mint, launch.slot))
+    world.market.apply(Graduated(world.clock.time, launch.mint))
+    assert heard == [True]
+
+
+async def test_a_coin_that_migrated_during_a_restart_has_the_curves_last_price(world):
+    launch = world.market.hold(new_mint())
+    world.node.put_curve(launch.mint, MIGRATED)
+    await world.poll()
+    assert (launch.graduated, launch.read_at) == (True, world.clock.time)
+    assert launch.market_cap == pytest.approx(410.88 * SOL, rel=1e-4)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tailkeeper.market.names import clean_name, clean_ticker, is_offensive, stand_in_ticker
+from tailkeeper.market.names import clean_name, clean_ticker, is_fit_to_show, is_offensive, stand_in_ticker
 
 
 @pytest.mark.parametrize(
@@ -59,6 +59,31 @@ def test_slurs_and_smut_are_screened_through_their_disguises(symbol, name):
 )  # fmt: skip
 def test_ordinary_words_are_not_screened(text):
     assert not is_offensive(text, text)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "this shit flies", "a FuckTon of buyers", "see https://x", "go to drain.example", "t.me/calls",
+        "drain\uff0eexample", "pump.fun.example", "pump.fun/coin/x", "my-pump.fun", "ask @admin",
+        "buy 6EF8rrecthR5Dkzon8Nwu78hRvfCKubJ14M5uBEwF6P",
+    ],
+)  # fmt: skip
+def test_prose_with_a_slur_a_link_or_an_address_is_unfit_however_late_it_comes(ending):
+    assert not is_fit_to_show(f"{'Steady inflow, near its peak. ' * 8}{ending}")
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "$PASS has +4.5 SOL in the last minute, 455 traders and is 55% up, i.e. strong.",
+        "Mayhem mode, so pump.fun's own agent trades it on pump.fun.",
+        "The analyst's assessment: cumulative inflow passes, but the dev is dumping @ 131 SOL.",
+        "Top ten wallets hold 31%, a classic rug setup; accumulation is thin and the risk is massive.",
+    ],
+)
+def test_a_desks_ordinary_reasons_are_fit_to_show(prose):
+    assert is_fit_to_show(prose)
 
 
 def test_a_vanity_mint_cannot_put_a_slur_in_the_ticker():

@@ -34,26 +34,24 @@ async def test_in_polling_a_price_is_seen_only_when_it_is_read():
     assert go(7).reserves is None
     launch = go(10)
     assert (launch.reserves.sol, launch.peak_cap, launch.traders) == (40 * SOL, launch.market_cap, None)
-    assert player.true_reserves("A").sol == 50 * SOL
     assert (await player.market.read(["A"]))["A"].reserves.sol == 50 * SOL
 
 
 def test_in_push_every_trade_is_seen_at_once():
     _, go = player_for([LAUNCH, traded(T0 + 1, "A", 90), traded(T0 + 2, "A", 40, "v")], market_push=True)
     launch = go(2)
-    assert (launch.reserves.sol, launch.peak_at, launch.traders) == (40 * SOL, T0 + 1, 2)
+    assert (launch.reserves.sol, round(launch.peak_cap / SOL), launch.traders) == (40 * SOL, 252, 2)
 
 
 @MODES
 async def test_the_end_of_a_path_is_quiet_and_an_outage_is_not(push):
     events = [LAUNCH, priced(T0 + 1, "A", 40), Outage(T0 + 300), Restored(T0 + 400)]
     player, go = player_for(events, market_push=push)
-    assert go(299).was_watched(T0 + 8, T0 + 299)
+    assert go(299).net_sol(T0 + 299, 280) == 0
     assert not go(390).is_fresh(T0 + 390)
     assert await player.market.read(["A"]) == {}
-    assert player.true_reserves("A") is None
     assert go(420).is_fresh(T0 + 420)
-    assert not go(420).was_watched(T0 + 8, T0 + 420)
+    assert go(420).net_sol(T0 + 420, 60) is None
 
 
 @pytest.mark.parametrize(("enrich", "share"), [(True, 0.1), (False, None)])
@@ -93,7 +91,7 @@ async def test_a_recording_replays_as_it_was_seen_with_its_outage(world, tmp_pat
     assert not replayed.is_fresh(T0 + 200)
     go(320)
     assert replayed.history.samples == live.history.samples
-    assert (replayed.ticker, replayed.creator, replayed.watched_since) == ("DOG", "dev", T0 + 208)
+    assert (replayed.ticker, replayed.creator, replayed.history.samples[0].at) == ("DOG", "dev", T0 + 208)
 
 
 async def test_a_recording_follows_a_coin_while_it_trades_and_marks_a_sleep_as_an_outage(world, tmp_path):

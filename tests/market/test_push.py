@@ -66,7 +66,7 @@ async def test_a_live_stream_keeps_quiet_coins_fresh_with_one_audit_a_minute(wor
         world.market.stream_heard(world.clock.time)
         await world.poll()
     assert (launch.traders, launch.volume) == (2, 3 * SOL)
-    assert launch.was_watched(T0 + 8, world.clock.time)
+    assert launch.net_sol(world.clock.time, 120) == 0
     assert len(world.node.calls) == 2
 
 

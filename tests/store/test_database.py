@@ -25,24 +25,37 @@ def path(tmp_path):
     return tmp_path / "a keeper's 100%?.db"
 
 
-async def test_the_migrations_build_exactly_the_tables_that_the_code_declares(path):
+async def test_the_migrations_build_exactly_the_tables_that_the_code_declares(either):
     for module in iter_modules(store.__path__):
         import_module(f"{store.__name__}.{module.name}")
-    with Database.open(path) as database:
-        assert await database.read(lambda c: compare_metadata(MigrationContext.configure(c), metadata)) == []
+    assert await either.read(lambda c: compare_metadata(MigrationContext.configure(c), metadata)) == []
 
 
-async def test_a_failing_write_leaves_nothing_and_spoils_no_write_that_shared_its_commit(path):
+async def test_a_failing_write_leaves_nothing_and_spoils_no_write_that_shared_its_commit(either):
     def add_with_event(connection, mint):
         events.publish(connection, "desk", mint, 1.0, {})
         coins.add(connection, coin(mint))
 
-    with Database.open(path) as database:
-        writes = (database.write(add_with_event, mint) for mint in "abac")
-        results = await asyncio.gather(*writes, return_exceptions=True)
+    results = await asyncio.gather(*(either.write(add_with_event, m) for m in "abac"), return_exceptions=True)
     assert [isinstance(result, IntegrityError) for result in results] == [False, False, True, False]
-    with Database.open(path) as database:
-        assert [event.mint for event in await database.read(events.after, 0, 10)] == list("abc")
+    assert [event.mint for event in await either.read(events.after, 0, 10)] == list("abc")
+
+
+async def test_a_read_sees_one_snapshot(either):
+    loop = asyncio.get_running_loop()
+
+    def count_twice(connection):
+        before = coins.count(connection)
+        asyncio.run_coroutine_threadsafe(either.write(coins.add, coin("a")), loop).result()
+        return before, coins.count(connection)
+
+    assert (await either.read(count_twice), await either.read(coins.count)) == ((0, 0), 1)
+
+
+async def test_text_with_a_nul_is_stored_and_searched_for(either):
+    await either.write(coins.add, coin("a\0b"))
+    assert (await either.read(coins.get, "a\0b")).mint in ("a\0b", "a\ufffdb")
+    assert await either.read(coins.get, "a") is None
 
 
 def test_only_its_owner_reads_the_file_and_a_second_keeper_is_refused(path):
@@ -66,20 +79,18 @@ def test_a_newer_database_is_refused(path):
         Database.open(path)
 
 
-async def test_pages_cover_every_row_once():
-    with Database.in_memory() as database:
-        for mint in "abcd":
-            await database.write(coins.add, coin(mint))
-        first = await database.read(coins.newest, limit=2)
-        second = await database.read(coins.newest, cursor=int(first.next), limit=2)
+async def test_pages_cover_every_row_once(either):
+    for mint in "abcd":
+        await either.write(coins.add, coin(mint))
+    first = await either.read(coins.newest, limit=2)
+    second = await either.read(coins.newest, cursor=int(first.next), limit=2)
     assert [item.mint for item in first.items + second.items] == list("dcba")
     assert second.next is None
 
 
-async def test_pruning_never_frees_an_events_id():
-    with Database.in_memory() as database:
-        for _ in range(3):
-            await database.write(events.publish, "desk", None, 1.0, {})
-        await database.write(events.prune, 0)
-        await database.write(events.publish, "desk", None, 1.0, {})
-        assert await database.read(events.kept) == range(4, 5)
+async def test_pruning_never_frees_an_events_id(either):
+    for _ in range(3):
+        await either.write(events.publish, "desk", None, 1.0, {})
+    await either.write(events.prune, 0)
+    await either.write(events.publish, "desk", None, 1.0, {})
+    assert await either.read(events.kept) == range(4, 5)

@@ -11,12 +11,7 @@ def record(
     as_json: Annotated[bool, Option("--json", help="Print the totals as JSON.")] = False,
 ) -> None:
     """Save the live market as a tape, for `replay` and `demo --tape`."""
-    import json
-
-    import uvloop
-
+    from tailkeeper_cli.process import run_until_signalled
     from tailkeeper_cli.recording import record_market
 
-    totals = uvloop.run(record_market(file, rpc, seconds))
-    words = ", ".join(f"{count:,} {name}" for name, count in totals.items())
-    print(json.dumps(totals) if as_json else f"Saved {file}: {words}")
+    run_until_signalled(record_market(file, rpc, seconds, as_json=as_json))

@@ -1,5 +1,6 @@
 """The open calls and skips. Each is written before it changes here, so a failed write changes nothing."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,7 +30,9 @@ class _Entry:
 
 
 class Book:
-    def __init__(self, database: Database, market: Market, clock: Clock, rules: FollowRules) -> None:
+    def __init__(
+        self, database: Database, market: Market, clock: Clock, rules: FollowRules, *, save_prices: bool
+    ) -> None:
         self.open_calls: Counter[str] = Counter()
         """By desk."""
         self._database = database
@@ -39,7 +42,7 @@ class Book:
         self._entries: dict[int, _Entry] = {}
         self._orders: dict[int, float] = {}
         self._follow_at = 0.0
-        self._save_at = 0.0
+        self._save_at = 0.0 if save_prices else math.inf
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -82,7 +85,7 @@ class Book:
             entry = self._entries[id_]
             before, stored = entry.track, entry.stored
             after = follow(before, self._rules, _reading(entry.launch, before.read_at), now)
-            eventful = after.milestones != before.milestones or after.paper.due_at != before.paper.due_at
+            eventful = _is_eventful(before, after)
             if eventful or (saving and (after.last != stored.last or now - stored.read_at >= SAVE_QUIET_S)):
                 moves.append(Move(id_, entry.origin, before, after))
             else:
@@ -111,6 +114,12 @@ class Book:
             self._orders[id_] = after.paper.due_at
         if after.done:
             self._market.release(self._entries.pop(id_).launch.mint)
+
+
+def _is_eventful(before: Track, after: Track) -> bool:
+    if after.paper is before.paper and after.hit_at is before.hit_at and after.outcome is before.outcome:
+        return False
+    return after.milestones != before.milestones or after.paper.due_at != before.paper.due_at
 
 
 def _reading(launch: Launch, since: float) -> Reading | None:

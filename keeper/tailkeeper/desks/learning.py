@@ -10,6 +10,7 @@ from tailkeeper.desks.rates import describe
 from tailkeeper.desks.record import build_record
 from tailkeeper.desks.settings import DeskSettings
 from tailkeeper.loops import report
+from tailkeeper.market.names import is_fit_to_show
 from tailkeeper.models.chat import Chat
 from tailkeeper.models.interface import ModelFailed
 from tailkeeper.models.text import one_line, spoken
@@ -94,4 +95,5 @@ class Learning:
         day = [f"- {name}: {describe(rate)}." for name, rate in rates.items()]
         numbers = "\n".join([*digest.record, f"On {digest.day}:", *day])
         reply = await chat.ask(_DIGEST_INSTRUCTION, numbers, deadline_s=self._settings.trade_think_s)
-        return replace(digest, patterns=one_line(spoken(reply), _MAX_PATTERNS), model=chat.model)
+        patterns = one_line(spoken(reply), _MAX_PATTERNS)
+        return replace(digest, patterns=patterns, model=chat.model) if is_fit_to_show(patterns) else digest

@@ -34,12 +34,15 @@ class Placing:
         self._follow_skips = settings.hunt_follow_skips
         self._rules = settings.follow_rules
 
-    async def place(self, verdicts: Sequence[Verdict], lines: list[Line], ours: Container[str]) -> list[Call]:
+    async def place(
+        self, verdicts: Sequence[Verdict], lines: list[Line], ours: Container[str], undecided: set[str]
+    ) -> list[Call]:
+        """A launch that is `undecided`, because a model is still weighing it, has not been passed over."""
         wanted: defaultdict[tuple[Sighting, Origin], list[Caller]] = defaultdict(list)
         for verdict in verdicts:
             if pick := verdict.pick:
                 wanted[pick.sighting, pick.thinker].append(pick.caller)
-        for skip in await self._skips(verdicts, {sighting.mint for sighting, _ in wanted}):
+        for skip in await self._skips(verdicts, undecided | {sighting.mint for sighting, _ in wanted}):
             wanted[skip] = []
         lines = [*lines, *(verdict.line for verdict in verdicts if verdict.line)]
         read = await self._market.read(sorted({each.mint for each, _ in wanted})) if wanted else {}
@@ -60,13 +63,13 @@ class Placing:
             desks[call.desk].calls.append(PastCall(now, call.launch.mint))
         return calls
 
-    async def _skips(self, verdicts: Sequence[Verdict], called: set[str]) -> list[tuple[Sighting, Origin]]:
+    async def _skips(self, verdicts: Sequence[Verdict], spared: set[str]) -> list[tuple[Sighting, Origin]]:
         """The best launches that no desk has called or skipped, as far as there is room to follow them."""
         room = min(SKIPS_PER_LOOK, SKIP_MAX_OPEN - self._book.open_skips)
         looks = [verdict for verdict in verdicts if verdict.shortlist]
         if not self._follow_skips or room <= 0 or not looks:
             return []
         shortlist, bar = looks[-1].shortlist, min(verdict.desk.bar for verdict in looks)
-        taken = called | await self._database.read(desk_history.followed, [each.mint for each in shortlist])
+        taken = spared | await self._database.read(desk_history.followed, [each.mint for each in shortlist])
         skipped = [each for each in shortlist if each.mint not in taken][:room]
         return [(each, "passed" if each.score >= bar else "under_bar") for each in skipped]

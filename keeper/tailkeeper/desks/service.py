@@ -41,19 +41,22 @@ class Desks:
         *,
         chat: Chat | None = None,
         trader: Trader | None = None,
+        alone: bool = False,
     ) -> None:
+        """`alone` says that nothing else uses the store: no coin is added, and no page shows a price."""
         self.judge = Judge.load(settings.hunt_weights)
         self._database = database
         self._market = market
         self._clock = clock
         self._settings = settings
         self._trader = trader
-        self._book = Book(database, market, clock, settings.follow_rules)
+        self._book = Book(database, market, clock, settings.follow_rules, save_prices=not alone)
         self._placing = Placing(database, market, self._book, clock, settings)
         self._learning = Learning(database, settings, chat)
         self.thinking = Thinking(chat, clock, settings, trader) if chat else None
         self._desks: dict[str, Desk] = {}
         self._syncing = asyncio.Lock()
+        self._alone = alone
         self._written = True
         self._round_at = -math.inf
         self._board: tuple[float, list[Sighting]] = (-math.inf, [])
@@ -108,8 +111,9 @@ class Desks:
         now, interval = self._clock.now(), self._settings.hunt_interval
         if now >= self._round_at + interval:
             self._round_at = now if now >= self._round_at + 2 * interval else self._round_at + interval
-            await self.sync()
-        elif self._written:
+            if not self._alone:
+                await self.sync()
+        elif self._written and not self._alone:
             self._written = False
             if await self._database.read(coins.count) > len(self._desks):
                 await self.sync()
@@ -121,7 +125,8 @@ class Desks:
         if self.thinking:
             verdicts += self.thinking.take_verdicts()
         if verdicts or lines:
-            for call in await self._placing.place(verdicts, lines, self._desks):
+            undecided = self.thinking.undecided() if self.thinking else set()
+            for call in await self._placing.place(verdicts, lines, self._desks, undecided):
                 if self._trader:
                     self._trader.called(call)
 

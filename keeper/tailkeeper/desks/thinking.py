@@ -31,15 +31,22 @@ class Thinking:
         self._trader = trader
         self._questions: asyncio.Queue[Question] = asyncio.Queue()
         self._verdicts: list[Verdict] = []
+        self._open: dict[Desk, Sequence[Sighting]] = {}
 
     def ask(self, question: Question) -> None:
         question.desk.thinking = True
+        self._open[question.desk] = question.listed
         self._questions.put_nowait(question)
+
+    def undecided(self) -> set[str]:
+        """The mints that an answer still to come may call."""
+        return {sighting.mint for listed in self._open.values() for sighting in listed}
 
     def take_verdicts(self) -> list[Verdict]:
         verdicts, self._verdicts = self._verdicts, []
         for verdict in verdicts:
             verdict.desk.thinking = False
+            del self._open[verdict.desk]
         return verdicts
 
     async def run(self) -> None:

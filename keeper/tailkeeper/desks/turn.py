@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from tailkeeper.market.names import is_fit_to_show
 from tailkeeper.models.interface import ModelFailed
 from tailkeeper.models.text import one_line, spoken
 from tailkeeper_sdk.replies.coins import MAX_DIRECTIVE, Archetype
@@ -16,6 +17,7 @@ from tailkeeper_sdk.replies.market import Sighting
 MAX_LISTED = 8
 MAX_POSITIONS = 3
 MAX_WHY = 280
+WITHHELD = "Its reason is withheld: it held a link, an address or a screened word."
 
 INSTRUCTION = """\
 You run a public trading desk that hunts new pump.fun launches. Every call is followed and counts on your \
@@ -99,6 +101,8 @@ def parse(reply: str, launches: int, positions: int) -> Answer:
         raise ModelFailed("the model's ACTION is not CALL C<n>, SELL P<n> <percent> or PASS")
     if not (why := one_line(" ".join(fields["WHY"]), MAX_WHY)):
         raise ModelFailed("the model's answer has no WHY")
+    if not is_fit_to_show(why):
+        why = WITHHELD
     call, sell, percent = (int(number or 0) for number in action.groups())
     if call > launches or sell > positions:
         raise ModelFailed("the model chose a number that was not listed")

@@ -2,13 +2,16 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
+from math import ceil
 from pathlib import Path
 from typing import Self
 
-from tailkeeper.hunt.parts import PARTS
+from tailkeeper.hunt.parts import PARTS, STAGE
 from tailkeeper.hunt.weights import SHIPPED, Curve, Weights
 from tailkeeper.market.launch import Launch
 from tailkeeper_sdk.replies.market import Tag
+
+_MEASURES = tuple(part.measure for part in PARTS)
 
 
 class Judge:
@@ -18,13 +21,21 @@ class Judge:
             (part, Curve(part.knots, part.prior) if part.prior else weights.parts[part.name])
             for part in PARTS
         ]
+        self._stage = weights.parts[STAGE.name]
+        others = (max(0, *curve.points) for part, curve in self._curves if part is not STAGE)
+        self._best_but_stage = weights.start + sum(others)
 
     @classmethod
     def load(cls, path: Path | None = None) -> Self:
         return cls(Weights.read(path or SHIPPED))
 
     def score(self, launch: Launch, now: float) -> int:
-        return self.total(part.measure(launch, now) for part in PARTS)
+        return self.total([measure(launch, now) for measure in _MEASURES])
+
+    def ceiling(self, launch: Launch) -> int:
+        """The most that it can score at its stage of the curve. It costs a fraction of the score."""
+        stage = launch.progress
+        return 100 if stage is None else clamp(ceil(self._best_but_stage + _points(self._stage, stage)))
 
     def total(self, measures: Iterable[float | None]) -> int:
         """From one measure for each part, in their order."""

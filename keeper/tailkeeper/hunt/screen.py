@@ -2,7 +2,6 @@
 
 import heapq
 from collections.abc import Container, Iterable
-from operator import itemgetter
 
 from tailkeeper.hunt.score import Judge, clamp
 from tailkeeper.market.launch import Launch
@@ -35,7 +34,14 @@ def shortlist(
     launches: Iterable[Launch], judge: Judge, now: float, ours: Container[str], size: int
 ) -> list[Sighting]:
     """The best candidates, best first. Among equals the earlier in `launches` comes first."""
-    scored = ((judge.score(launch, now), launch) for launch in launches if is_candidate(launch, now, ours))
+    best: list[tuple[int, int, Launch]] = []  # a heap, with the worst on top
+    for place, launch in enumerate(launches):
+        if not is_candidate(launch, now, ours):
+            continue
+        if len(best) < size:
+            heapq.heappush(best, (judge.score(launch, now), -place, launch))
+        elif judge.ceiling(launch) > best[0][0]:  # most launches never leave the curve's floor
+            heapq.heappushpop(best, (judge.score(launch, now), -place, launch))
     return [
         Sighting(
             mint=launch.mint,
@@ -49,5 +55,5 @@ def shortlist(
             progress=launch.progress or 0,
             mayhem=bool(launch.mayhem),
         )
-        for score, launch in heapq.nlargest(size, scored, key=itemgetter(0))
+        for score, _, launch in sorted(best, reverse=True)
     ]

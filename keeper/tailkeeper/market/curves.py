@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from solders.pubkey import Pubkey
 
-from tailkeeper.market.launch import GAP_S
+from tailkeeper.market.launch import GAP_S, completed
 from tailkeeper.market.market import Reading
 from tailkeeper_sdk.clock import Clock
 from tailkeeper_sdk.errors import BadData
@@ -30,6 +30,8 @@ def curve_events(mint: str, account: Account, slot: int, at: float) -> list[Even
         events.append(
             Priced(at, mint, curve.virtual_sol, curve.virtual_tokens, curve.real_tokens, slot, curve.mayhem)
         )
+    elif curve.complete and not curve.mayhem:  # after a restart, this is its only price
+        events.append(completed(at, mint, slot))
     if curve.complete:
         events.append(Graduated(at, mint))
     return events

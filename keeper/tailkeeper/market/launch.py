@@ -8,7 +8,7 @@ from tailkeeper.market.lineage import Lineage
 from tailkeeper.market.names import clean_name, clean_ticker, is_offensive, stand_in_ticker
 from tailkeeper_sdk.pump.maths import (
     BPS,
-    INITIAL_REAL_TOKENS,
+    FINAL_RESERVES,
     INITIAL_VIRTUAL_SOL,
     INITIAL_VIRTUAL_TOKENS,
     Reserves,
@@ -21,8 +21,11 @@ GAP_S = 60  # unread for longer than this, a coin was not being watched
 SLICE_S = 10  # longer than a poll, so that every mode can tell whether a slice saw trading
 MAX_TRADERS = 2_000
 FIRST_CAP = market_cap(INITIAL_VIRTUAL_SOL, INITIAL_VIRTUAL_TOKENS) or 0
-_LAST_TOKENS = INITIAL_VIRTUAL_TOKENS - INITIAL_REAL_TOKENS
-_LAST_SOL = INITIAL_VIRTUAL_SOL * INITIAL_VIRTUAL_TOKENS // _LAST_TOKENS
+
+
+def completed(at: float, mint: str, slot: int) -> Priced:
+    """Migration empties the curve, often between two reads. An ordinary one always ends at this price."""
+    return Priced(at, mint, FINAL_RESERVES.sol, FINAL_RESERVES.tokens, 0, slot, mayhem=False)
 
 
 @dataclass(slots=True, eq=False)
@@ -45,12 +48,10 @@ class Launch:
     reserves: Reserves | None = None
     market_cap: int | None = None
     peak_cap: int | None = None
-    peak_at: float | None = None
     graduated: bool = False
     slot: int = 0
     read_at: float | None = None  # when the reserves were last known to be current, changed or not
     moved_at: float | None = None  # when they were last seen to change
-    watched_since: float | None = None  # the reads have had no gap since then
     history: History = field(default_factory=History)
 
     streamed: bool = False  # the log stream keeps it current
@@ -85,10 +86,6 @@ class Launch:
         """Whether its price is as new as a read made at `at`. The log stream is often ahead of a read."""
         return self.graduated or (self.read_at is not None and (self.streamed or self.read_at >= at))
 
-    def was_watched(self, since: float, now: float) -> bool:
-        """Whether it has been read, with no gap, all the way from `since` to `now`."""
-        return self.watched_since is not None and self.watched_since <= since and self.is_fresh(now)
-
     def sample_at(self, time: float) -> Sample | None:
         """The curve at a time in the last five minutes. Up to its launch, every curve is the same."""
         if self.created_at is not None and time <= self.created_at and self.sol_quoted:
@@ -102,15 +99,11 @@ class Launch:
             return None
         return self.reserves.sol - before.virtual_sol
 
-    def price_change(self, now: float, seconds: float) -> float | None:
-        """The return over the last `seconds`: 0.5 is 50% up."""
-        before = self.sample_at(now - seconds)
-        if before is None or self.market_cap is None:
-            return None
-        return self.market_cap / before.market_cap - 1
-
     def steadiness(self, now: float, seconds: int) -> float | None:
         """Of the watched ten-second slices in the last `seconds`, the share in which the curve moved."""
+        samples = self.history.samples
+        if samples and samples[-1].at <= now - seconds:  # most coins are dead
+            return 0.0
         edges = (self.history.at(now - back) for back in range(0, seconds + 1, SLICE_S))
         moved = [a.virtual_sol != b.virtual_sol for a, b in pairwise(edges) if a and b]
         return sum(moved) / len(moved) if moved else None
@@ -131,7 +124,6 @@ class Launch:
     def confirm(self, at: float) -> None:
         """The reserves still stand at `at`."""
         if self.read_at is None or at - self.read_at > GAP_S:
-            self.watched_since = at
             self.history = History()
             if self.reserves and self.market_cap:
                 self.history.add(Sample(at, self.reserves.sol, self.market_cap))
@@ -157,7 +149,7 @@ class Launch:
         if old or new.virtual_sol != INITIAL_VIRTUAL_SOL:
             self.moved_at = new.at
         if self.peak_cap is None or cap > self.peak_cap:
-            self.peak_cap, self.peak_at = cap, new.at
+            self.peak_cap = cap
         history = self.history
         self.confirm(new.at)
         if self.history is history:  # else a new history has just begun with this sample
@@ -165,9 +157,8 @@ class Launch:
         return True
 
     def graduate(self, at: float) -> None:
-        # Migration empties the curve, often between two reads. An ordinary one always ends at the same price.
         if self.sol_quoted and self.mayhem is False:
-            self.price(Priced(at, self.mint, _LAST_SOL, _LAST_TOKENS, 0, self.slot), streaming=self.streamed)
+            self.price(completed(at, self.mint, self.slot), streaming=self.streamed)
         self.graduated = True
 
     def note(self, event: OtherQuote | Inspected) -> bool:

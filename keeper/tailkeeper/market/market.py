@@ -48,7 +48,6 @@ class Market:
         self._known: dict[str, Launch] = {}
         self._young: dict[str, Launch] = {}
         self._holds: Counter[str] = Counter()
-        self._changed: dict[str, Launch] = {}
         self._lineage = Lineage()
         self._stream: object | None = None  # a new token for each unbroken run of the log stream
         self._heard_at = 0.0
@@ -65,11 +64,6 @@ class Market:
         """The launches of the last 20 minutes that may be shown, newest first."""
         return [launch for launch in reversed(self._young.values()) if not launch.screened]
 
-    def take_changed(self) -> list[Launch]:
-        """The launches that events have changed since the last call. For one reader."""
-        changed, self._changed = self._changed, {}
-        return list(changed.values())
-
     def hold(self, mint: str) -> Launch:
         """Keeps a coin read, however old or unknown, until it is released as often as it was held."""
         self._holds[mint] += 1
@@ -80,7 +74,7 @@ class Market:
         if self._holds[mint] <= 0:
             del self._holds[mint]
             if mint not in self._young:
-                self._forget(mint)
+                self._known.pop(mint, None)
 
     async def read(self, mints: Sequence[str]) -> dict[str, Launch]:
         """Reads young or held coins now. The answer lacks those that could not be read: all, in an outage."""
@@ -115,11 +109,10 @@ class Market:
         elif isinstance(event, Graduated):
             changed = self._graduate(event)
         elif isinstance(event, OtherQuote | Inspected) and (launch := self._known.get(event.mint)):
-            changed = launch if launch.note(event) else None
+            changed = launch.note(event)
         else:
             return
         if changed:
-            self._changed[changed.mint] = changed
             for listener in self.on_event:
                 listener(event)
 
@@ -184,11 +177,11 @@ class Market:
                 launch.streamed = False
         return {launch.mint: launch for launch in launches if launch.is_current(reading.at)}
 
-    def _launch(self, event: Launched) -> Launch | None:
+    def _launch(self, event: Launched) -> bool:
         if event.mint in self._lineage:
             # Both feeds announce a coin, and only the log stream's word starts its tally.
             known = self._known.get(event.mint)
-            return known if known and event.streamed and known.start_tally() else None
+            return known is not None and event.streamed and known.start_tally()
         launch = self._young[event.mint] = self._known.setdefault(event.mint, Launch(event.mint))
         launch.announce(event, self._lineage)
         if len(self._young) > MAX_YOUNG:
@@ -196,30 +189,30 @@ class Market:
         self.counts["launches"] += 1
         self.counts["screened"] += launch.screened
         self._tell("launch", launch)
-        return launch
+        return True
 
-    def _price(self, event: Priced) -> Launch | None:
+    def _price(self, event: Priced) -> bool:
         launch = self._known.get(event.mint)
         if launch is None:
-            return None
+            return False
         moved = launch.price(event, streaming=self.streaming)
         if isinstance(event, Traded):
             launch.tally(event)
-        if moved:
+        if moved and event.real_tokens:  # a curve's last price is told once, with its graduation
             for listener in self.on_price:
                 listener(launch)
-        return launch if moved or isinstance(event, Traded) else None
+        return moved or isinstance(event, Traded)
 
-    def _graduate(self, event: Graduated) -> Launch | None:
+    def _graduate(self, event: Graduated) -> bool:
         launch = self._known.get(event.mint)
         if launch is None or launch.graduated:
-            return None
+            return False
         launch.graduate(event.at)
         self.counts["graduations"] += 1
         for listener in self.on_price:
             listener(launch)
         self._tell("graduation", launch)
-        return launch
+        return True
 
     def _tell(self, news: News, launch: Launch) -> None:
         if launch.ticker and not launch.screened:
@@ -229,8 +222,4 @@ class Market:
     def _retire(self, mint: str) -> None:
         del self._young[mint]
         if mint not in self._holds:
-            self._forget(mint)
-
-    def _forget(self, mint: str) -> None:
-        self._known.pop(mint, None)
-        self._changed.pop(mint, None)
+            del self._known[mint]

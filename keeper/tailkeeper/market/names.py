@@ -1,4 +1,4 @@
-"""Making a stranger's ticker and name safe to show, and screening out the offensive ones."""
+"""Making strangers' text safe to show, and screening out what is offensive."""
 
 import re
 import unicodedata
@@ -24,6 +24,9 @@ _INNOCENT_HOSTS = re.compile(
 )
 _OPTIONS = Options(split_on_punctuation=True, leetspeak=True, match_mode="substring", min_substring_len=6)
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")
+# A link, a host's name, a handle or a Solana address.
+_POINTER = re.compile(r"://|\w[.\u3002][^\W\d_]{2}|@[^\W\d]|[1-9A-HJ-NP-Za-km-z]{32}")
+_OUR_LAUNCHPAD = re.compile(r"(?i)(?<![\w.-])pump\.fun(?![\w/-]|\.\w)")
 
 
 def clean_ticker(raw: str) -> str:
@@ -45,8 +48,17 @@ def clean_name(raw: str) -> str:
 def is_offensive(symbol: str, name: str) -> bool:
     """Judges the text both as it was written and as it would be shown."""
     texts = {clean_name(symbol), clean_ticker(symbol), clean_name(name)} - {""}
-    texts |= {_WORD_BREAK.sub(" ", text) for text in texts}
-    return any(map(_offends, texts))
+    return _any_offends(texts)
+
+
+def is_fit_to_show(prose: str) -> bool:
+    """For a model's words, which a coin's dev can steer: nothing offensive, and nowhere to send a reader."""
+    text = unicodedata.normalize("NFKC", prose)
+    return not (_POINTER.search(_OUR_LAUNCHPAD.sub("", text)) or _any_offends({text}))
+
+
+def _any_offends(texts: set[str]) -> bool:
+    return any(map(_offends, texts | {_WORD_BREAK.sub(" ", text) for text in texts}))
 
 
 def _offends(text: str) -> bool:

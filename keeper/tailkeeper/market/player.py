@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from tailkeeper.market.market import Market, Reading
 from tailkeeper.market.settings import MarketSettings
 from tailkeeper_sdk.clock import Clock
-from tailkeeper_sdk.pump.maths import Reserves
 from tailkeeper_sdk.rpc import Unreachable
 from tailkeeper_sdk.tape import Event, Inspected, Launched, OtherQuote, Outage, Priced, Restored
 
 _LEAST_TO_TIDY = 1_000
+_FROM_ACCOUNTS = (Priced, OtherQuote)
 
 
 class TapePlayer:
@@ -49,18 +49,10 @@ class TapePlayer:
             raise Unreachable("the tape has an outage here")
         return self._reading(mints, self._clock.now())
 
-    def true_reserves(self, mint: str) -> Reserves | None:
-        """A young or held coin's reserves on the tape now, which the market may not have read yet."""
-        self.advance()
-        unread, launch = self._unread.get(mint), self.market.get(mint)
-        if self._out or launch is None:
-            return None
-        return unread.reserves if isinstance(unread, Priced) and not launch.graduated else launch.reserves
-
     def _play(self, until: float) -> None:
         event, push = self._next, self._settings.market_push
         while event is not None and event.at <= until:
-            if isinstance(event, Priced | OtherQuote) and not push:
+            if isinstance(event, _FROM_ACCOUNTS) and not push:
                 self._unread[event.mint] = event
             else:
                 self._deliver(event)

@@ -8,6 +8,8 @@ from tailkeeper.market.launch import Launch
 from tailkeeper_sdk.pump.maths import BPS, SUPPLY
 from tailkeeper_sdk.tape import Event, Graduated, Priced
 
+_MOVES = (Priced, Graduated)
+
 
 class BaseRate:
     """It sees every price on the tape, so it misses no peak between two polls, as a desk can."""
@@ -36,7 +38,7 @@ class BaseRate:
         watched = self._open
         for event in events:
             yield event
-            if isinstance(event, Priced | Graduated) and event.mint in watched:
+            if isinstance(event, _MOVES) and event.mint in watched:
                 floor, target, closes_at = watched[event.mint]
                 cap = (
                     event.virtual_sol * SUPPLY // event.virtual_tokens

@@ -38,7 +38,7 @@ async def replay(
             on_progress(tape.progress(clock.now()))
 
         await database.write(coins.add, Coin("replay", "Replay", "REPLAY", "", clock.now(), archetype))
-        desks = Desks(database, player.market, clock, settings)
+        desks = Desks(database, player.market, clock, settings, alone=True)
         await desks.restore()
         jobs = [
             *desks.jobs(),

@@ -19,17 +19,10 @@ from tailkeeper.hunt.screen import is_candidate
 from tailkeeper.market.player import TapePlayer
 from tailkeeper.market.settings import MarketSettings
 from tailkeeper.replay.clock import clock_for
-from tailkeeper_sdk.pump.maths import (
-    INITIAL_REAL_TOKENS,
-    INITIAL_VIRTUAL_SOL,
-    INITIAL_VIRTUAL_TOKENS,
-    Reserves,
-)
+from tailkeeper_sdk.pump.maths import FINAL_RESERVES, Reserves
 from tailkeeper_sdk.tape import Event, Graduated, Outage, Priced, Restored, Tape
 
 PHASES = 3  # desks whose looks fall at different seconds see different markets
-_UNSOLD = INITIAL_VIRTUAL_TOKENS - INITIAL_REAL_TOKENS
-_COMPLETED = Reserves(INITIAL_VIRTUAL_SOL * INITIAL_VIRTUAL_TOKENS // _UNSOLD, _UNSOLD, 0)
 
 
 class Sample(NamedTuple):
@@ -91,7 +84,7 @@ class Samples:
             read_at, now = self._next_step(path, index, track, now)
             index = bisect_right(path.times, read_at) - 1
             reserves = path.reserves[index]
-            reading = Reading(read_at, reserves, graduated=reserves is _COMPLETED)
+            reading = Reading(read_at, reserves, graduated=reserves is FINAL_RESERVES)
             track = follow(replace(track, read_at=read_at), rules, reading, now)
         return None if any(began <= now and sample.at < ended for began, ended in self._outages) else track
 
@@ -113,9 +106,9 @@ class Samples:
         for event in self._tape:
             if isinstance(event, Priced | Graduated):
                 path = self._paths[event.mint]
-                if not path.reserves or path.reserves[-1] is not _COMPLETED:
+                if not path.reserves or path.reserves[-1] is not FINAL_RESERVES:
                     path.times.append(event.at)
-                    path.reserves.append(event.reserves if isinstance(event, Priced) else _COMPLETED)
+                    path.reserves.append(event.reserves if isinstance(event, Priced) else FINAL_RESERVES)
             elif isinstance(event, Outage):
                 self._outages.append((event.at, math.inf))
             elif isinstance(event, Restored) and self._outages:

@@ -1,6 +1,7 @@
 """SQLite: one file, one process, and one thread that writes."""
 
 import asyncio
+import sqlite3
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -15,8 +16,8 @@ class Sqlite:
     writes_a_commit = sys.maxsize
 
     def __init__(self, path: Path | None) -> None:
+        pool = {} if path else {"poolclass": StaticPool, "creator": _scratch}
         # Parameters stay out of error messages, since they may be keys or signed transactions.
-        pool = {} if path else {"poolclass": StaticPool}
         self._engine = create_engine(
             URL.create("sqlite", database=str(path or ":memory:")), hide_parameters=True, **pool
         )
@@ -34,6 +35,11 @@ class Sqlite:
 
     async def listen(self, heard: Callable[[], None]) -> None:
         await asyncio.Future()  # no other process writes
+
+
+def _scratch() -> sqlite3.Connection:
+    """In memory up to SQLite's cache of 2 MB, and past that in a file that deletes itself."""
+    return sqlite3.connect("")
 
 
 def _configure(connection: Any, _: object) -> None:

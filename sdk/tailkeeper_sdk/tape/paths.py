@@ -14,7 +14,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-from tailkeeper_sdk.pump.maths import INITIAL_REAL_TOKENS, INITIAL_VIRTUAL_SOL, INITIAL_VIRTUAL_TOKENS, SUPPLY
+from tailkeeper_sdk.pump.maths import INITIAL_VIRTUAL_SOL, INITIAL_VIRTUAL_TOKENS, SUPPLY, UNSOLD_TOKENS
 from tailkeeper_sdk.tape.base import BadTape, Tape
 from tailkeeper_sdk.tape.events import Event, Graduated, Launched, Priced
 from tailkeeper_sdk.tape.table import Table
@@ -27,7 +27,7 @@ _PEAK_COLUMN = "preEntryMaxMcUsd"
 _CAPS = (1e-3, 1e12)
 
 _PRODUCT = INITIAL_VIRTUAL_SOL * INITIAL_VIRTUAL_TOKENS
-_UNSOLD_TOKENS = INITIAL_VIRTUAL_TOKENS - INITIAL_REAL_TOKENS
+_SOL_SQUARED_PER_CAP = _PRODUCT / SUPPLY
 # A curve completes at 410.9 SOL. The files hold dollars, at a rate that drifts a little along a path.
 _GRADUATION_CAP = 410e9
 
@@ -97,9 +97,9 @@ class PathsTape(Tape):
             if cap >= _GRADUATION_CAP:
                 yield Graduated(at, mint)
                 return
-            virtual_sol = max(INITIAL_VIRTUAL_SOL, round(math.sqrt(cap * (_PRODUCT / SUPPLY))))
+            virtual_sol = max(INITIAL_VIRTUAL_SOL, round(math.sqrt(cap * _SOL_SQUARED_PER_CAP)))
             virtual_tokens = _PRODUCT // virtual_sol
-            yield Priced(at, mint, virtual_sol, virtual_tokens, virtual_tokens - _UNSOLD_TOKENS)
+            yield Priced(at, mint, virtual_sol, virtual_tokens, virtual_tokens - UNSOLD_TOKENS)
 
     def _load_launches(self, file: Path) -> None:
         table = Table(file, (*_LAUNCH_COLUMNS, _PEAK_COLUMN))
@@ -146,12 +146,14 @@ def _files(path: Path) -> tuple[Path, list[Path]]:
 def _runs(file: Path) -> Iterator[tuple[str, float, float, bytes]]:
     """Each run of rows with one mint: its first and last time, and its (time, dollars) pairs packed."""
     table = Table(file, ("mint", "t_ms", "mcap_usd"))
+    low, high = _CAPS
     for mint, rows in groupby(table, key=itemgetter(0)):
         ticks = array("d")
         for _, time, usd in rows:
             ticks.append(table.time("t_ms", time))
-            ticks.append(table.number("mcap_usd", usd, *_CAPS))
-        yield mint.strip(), min(ticks[::2]), max(ticks[::2]), ticks.tobytes()
+            ticks.append(table.number("mcap_usd", usd, low, high))
+        times = ticks[::2]
+        yield mint.strip(), min(times), max(times), ticks.tobytes()
 
 
 def _unusable(mint: str, trigger: str, age: str, cap_sol: str, cap_usd: str) -> str | None:
