@@ -1,7 +1,7 @@
 """Every read route and page of the demo, with 1,000,000 calls and 1,000,000 decisions stored.
 
 The demo runs until it has real rows. They are copied up to size, with all the decisions in one coin's log
-and the calls spread over 1,000 desks, and the demo is started again on them. It needs 3 GB of disk.
+and the calls spread over 1,000 desks, and the demo is started again on them. It needs 10 GB of disk.
 """
 
 import os

@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
+from tailkeeper.keystore import KeystoreError
 from tailkeeper.launching.errors import NotNow, NotYours, Unknown
 from tailkeeper.loops import report
 from tailkeeper.trading.reasons import Refused
@@ -40,6 +41,10 @@ def problem_of(error: Exception) -> Problem:
         # A provider's own words may name it, or its key.
         report("site", error)
         return problem(503, "the chain cannot be reached just now")
+    if isinstance(error, KeystoreError):
+        # It names the operator's files, and is no fault of the request.
+        report("site", error)
+        return problem(503, "the agent wallets cannot be used just now; the keeper's log says why")
     status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), None)
     return problem(status, str(error)) if status else problem(500, "the keeper failed; its log says why")
 

@@ -1,8 +1,16 @@
+from functools import cache
+
 import pytest
 
+from tailkeeper.keystore import keystore
 from tailkeeper.trading.settings import TradingSettings
 from tests.api.stand import standing
 from tests.trading.rig import LIVE, Rig, Whale, running
+
+
+@pytest.fixture(autouse=True)
+def _stretch_each_key_once(monkeypatch):
+    monkeypatch.setattr(keystore, "_wrapper", cache(keystore._wrapper))
 
 
 @pytest.fixture(scope="session")

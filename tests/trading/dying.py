@@ -1,10 +1,8 @@
-"""A keeper that makes one order and is killed at a chosen moment: URL DATA DESK MINT KIND MOMENT."""
+"""A keeper that makes one order and is killed at a chosen moment."""
 
 import asyncio
 import os
 import signal
-import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 from tailkeeper.store import trade_writes
@@ -34,7 +32,7 @@ async def main(url, data, desk, mint, kind, moment):
 
     trade_writes.begin = then(trade_writes.begin, "while writing")
     trade_writes.settle = then(trade_writes.settle, "while settling")
-    async with running(Whale(SimpleNamespace(url=url)), Path(data), transport=Watched(url)) as rig:
+    async with running(Whale(SimpleNamespace(url=url)), data, transport=Watched(url)) as rig:
         if kind == "buy":
             await rig.call(Desk(desk, ""), mint)
         elif kind == "sell":
@@ -44,5 +42,5 @@ async def main(url, data, desk, mint, kind, moment):
             await rig.withdraw(Desk(desk, ""), SOL // 10, key=KEY)
 
 
-if __name__ == "__main__":
-    asyncio.run(main(*sys.argv[1:]))
+def die(*arguments):
+    asyncio.run(main(*arguments))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from math import isqrt
 from uuid import uuid4
 
+import httpx
 from solders.compute_budget import set_compute_unit_limit
 from solders.keypair import Keypair
 from solders.pubkey import Pubkey
@@ -30,8 +31,8 @@ from tailkeeper_sdk.replies.market import Sighting
 from tailkeeper_sdk.replies.trading import Withdrawal
 from tailkeeper_sdk.rpc import HttpTransport, Rpc, Sender
 from tailkeeper_sdk.tokens import TOKEN_2022_PROGRAM, TOKEN_PROGRAM, WSOL, TokenAccount, ata, wrap
-from tests.localnet.client import SOL, Client, pay
-from tests.wire import eventually
+from tests.localnet.client import SOL, Client, pay, request
+from tests.wire import eventually, node
 
 HOUR = 3_600
 LIVE = {"trading": "live", "onchain_signing": True}
@@ -208,3 +209,20 @@ async def running(whale, data, *, transport=None, clock=None, key="", **settings
             rig = Rig(whale, database, clock, settings, trading)
             rig.market, rig.keystore = market, keystore
             yield rig
+
+
+@asynccontextmanager
+async def behind(whale, data, meddle, **settings):
+    """`meddle(method, params, forward)` answers in the node's place, or returns None."""
+    async with httpx.AsyncClient() as http:
+
+        async def answer(method, params):
+            async def forward():
+                return (await http.post(whale.url, json=request(method, *params))).json()
+
+            return await meddle(method, params, forward) or await forward()
+
+        async with node(answer) as url:
+            transport = HttpTransport(url, deadline_s=settings.pop("deadline_s", 30))
+            async with running(whale, data, transport=transport, **settings) as rig:
+                yield rig

@@ -46,7 +46,8 @@ class Stage:
             return intent, [*BUDGET, *build.buy(intent, CURVE_SETTINGS)]
         mint, settings = (self.young, CURVE_SETTINGS) if name == "sell" else (self.graduated, POOL_SETTINGS)
         intent = Intent("sell", WALLET, mint, TOKEN_2022_PROGRAM, HELD, 10**7)
-        return intent, [*BUDGET, *build.sell(intent, Venue(settings, intent.program, None, None, True, HELD))]
+        venue = Venue(settings, intent.program, None, None, True, HELD, None)
+        return intent, [*BUDGET, *build.sell(intent, venue)]
 
     def message(self, instructions, payer=WALLET):
         return Message.new_with_blockhash(instructions, payer, self.svm.latest_blockhash())

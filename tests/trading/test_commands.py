@@ -24,6 +24,13 @@ async def test_sell_only_stops_a_running_keeper_from_buying_and_not_from_selling
     assert (await rig.call(desk, rig.whale.coin())).unbought is None
 
 
+async def test_the_key_is_not_changed_under_a_running_keeper(rig, tmp_path):
+    desk = await rig.desk(0)
+    with pytest.raises(BadInput, match="stop the keeper first"):
+        run("change-key", "--data", tmp_path, input=f"{NEW_KEY}\n{NEW_KEY}\n")
+    assert str(rig.keystore.keypair(desk.mint).pubkey()) == desk.address
+
+
 @pytest.mark.parametrize("words", [("sell-only", "on"), ("change-key",), ("backup-keys", "copy")])
 def test_a_mistyped_data_folder_is_refused(tmp_path, words):
     with pytest.raises(BadInput, match="not a keeper's data folder"):

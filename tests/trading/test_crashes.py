@@ -1,27 +1,30 @@
 import asyncio
+import multiprocessing
 import signal
-import sys
 
 import pytest
 
 from tests.localnet.client import SOL
-from tests.trading.dying import KEY, MOMENTS
+from tests.trading.dying import KEY, MOMENTS, die
 from tests.trading.rig import running
+
+# Each keeper is a fork of one process that has done the imports, which cost more than its whole life.
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(["pytest", die.__module__, "alembic.command"])
 
 
 @pytest.mark.parametrize("moment", MOMENTS)
 @pytest.mark.parametrize("kind", ["buy", "sell", "withdrawal"])
-async def test_a_killed_keeper_finishes_each_order_exactly_once(whale, tmp_path, pytestconfig, kind, moment):
+async def test_a_killed_keeper_finishes_each_order_exactly_once(whale, tmp_path, kind, moment):
     async with running(whale, tmp_path) as rig:
         desk, mint = await rig.desk(), whale.coin()
         if kind == "sell":
             await rig.call(desk, mint)
     sent = len(whale.history(desk.address))
-    arguments = (whale.url, tmp_path, desk.mint, mint, kind, moment)
-    keeper = await asyncio.create_subprocess_exec(
-        sys.executable, "-m", "tests.trading.dying", *arguments, cwd=pytestconfig.rootpath
-    )
-    assert await keeper.wait() == -signal.SIGKILL
+    keeper = PROCESSES.Process(target=die, args=(whale.url, tmp_path, desk.mint, mint, kind, moment))
+    keeper.start()
+    await asyncio.to_thread(keeper.join)
+    assert keeper.exitcode == -signal.SIGKILL
     assert len(whale.history(desk.address)) - sent == (moment in MOMENTS[2:])
 
     async with running(whale, tmp_path) as rig:

@@ -3,36 +3,18 @@
 import asyncio
 import random
 from base64 import b64decode
-from contextlib import asynccontextmanager
 
-import httpx
 import pytest
+from solders.pubkey import Pubkey
 from solders.transaction import Transaction
 from starlette.responses import Response
 
 from tailkeeper.trading.reasons import Refused
-from tailkeeper_sdk.rpc import HttpTransport
 from tailkeeper_sdk.rpc.client import MAINNET_GENESIS
-from tests.localnet.client import SOL, pay, request
-from tests.trading.rig import HOUR, Whale, running
-from tests.wire import eventually, node
-
-
-@asynccontextmanager
-async def behind(whale, data, meddle, **settings):
-    """`meddle(method, params, forward)` answers in the node's place, or returns None."""
-    async with httpx.AsyncClient() as http:
-
-        async def answer(method, params):
-            async def forward():
-                return (await http.post(whale.url, json=request(method, *params))).json()
-
-            return await meddle(method, params, forward) or await forward()
-
-        async with node(answer) as url:
-            transport = HttpTransport(url, deadline_s=settings.pop("deadline_s", 30))
-            async with running(whale, data, transport=transport, **settings) as rig:
-                yield rig
+from tailkeeper_sdk.tokens import TOKEN_2022_PROGRAM, ata
+from tests.localnet.client import SOL, pay
+from tests.trading.rig import HOUR, Whale, behind, running
+from tests.wire import eventually
 
 
 async def test_nothing_happens_twice_through_a_node_that_loses_replies_stalls_and_lags(whale, tmp_path):
@@ -82,8 +64,6 @@ async def test_the_same_bytes_are_sent_until_they_expire_and_only_history_can_pr
         if method == "sendTransaction":
             sent.append(params[0])
             return {"result": "swallowed"}
-        if method == "simulateTransaction":
-            assert not any(bytes(Transaction.from_bytes(b64decode(params[0])).signatures[0]))
         if method == "getFirstAvailableBlock":
             asked.append(method)
             return {"result": 10**9} if len(asked) == 1 else None
@@ -195,3 +175,58 @@ async def test_a_damaged_key_file_stops_signing_until_it_is_restored(rig, tmp_pa
     assert await rig.ledger(desk) == before
     path.write_bytes(whole)
     assert (await rig.trade(desk, why="stop")).status == "landed"
+
+
+async def test_what_is_sent_is_what_was_simulated_and_no_node_sees_it_signed_before(whale, tmp_path):
+    wire = {"simulateTransaction": [], "sendTransaction": []}
+
+    async def meddle(method, params, forward):
+        if method in wire and params[0] not in wire[method]:
+            wire[method].append(params[0])
+
+    async with behind(whale, tmp_path, meddle) as rig:
+        desk, mint = await rig.desk(), whale.coin()
+        await rig.call(desk, mint)
+        rig.trading.sell(desk.mint, mint, 100)
+        await rig.trade(desk, kind="sell")
+        await rig.withdraw(desk)
+    simulated, sent = ([b64decode(text) for text in texts] for texts in wire.values())
+    assert [raw[:1] + bytes(64) + raw[65:] for raw in sent] == simulated
+    assert [Transaction.from_bytes(raw).verify_with_results() for raw in sent] == [[True]] * 3
+
+
+async def test_a_later_buy_takes_one_read_and_one_simulation(whale, tmp_path):
+    asked, mints = [], [whale.coin(), whale.coin()]
+    account = None
+
+    async def meddle(method, params, forward):
+        if method == "simulateTransaction" or (method == "getMultipleAccounts" and account in params[0]):
+            asked.append(method)
+
+    async with behind(whale, tmp_path, meddle) as rig:
+        desk = await rig.desk()
+        await rig.call(desk, mints[0])
+        account = str(ata(*map(Pubkey.from_string, (desk.address, mints[1])), TOKEN_2022_PROGRAM))
+        asked.clear()
+        assert (await rig.call(desk, mints[1])).unbought is None
+    assert asked[:2] == ["getMultipleAccounts", "simulateTransaction"]
+
+
+@pytest.mark.parametrize("cause", ["its pool has not opened", "the chain could not be read"])
+async def test_a_sale_that_cannot_even_be_tried_alerts(whale, tmp_path, caplog, cause):
+    refusing, mint = False, whale.coin()
+
+    async def meddle(method, params, forward):
+        return Response(status_code=403) if refusing and method == "simulateTransaction" else None
+
+    def alerted():
+        rig.clock.ahead += 20
+        return f"{mint} has waited over five minutes to be sold: {cause}" in caplog.text
+
+    async with behind(whale, tmp_path, meddle) as rig:
+        desk = await rig.desk()
+        await rig.call(desk, mint)
+        refusing = True
+        whale.buy_out(mint) if "pool" in cause else whale.move(mint, 0.5)
+        await eventually(alerted)
+        assert rig.clock.ahead >= 300

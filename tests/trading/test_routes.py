@@ -1,7 +1,6 @@
 from base64 import b64encode
 from contextlib import aclosing
 
-import msgspec
 import pytest
 from solders.transaction import Transaction
 from starlette.requests import Request
@@ -11,7 +10,7 @@ from tailkeeper.models.settings import ModelSettings
 from tailkeeper.trading.settings import TradingSettings
 from tailkeeper_sdk.client.api import Refused
 from tailkeeper_sdk.replies.coins import DeskChange
-from tailkeeper_sdk.replies.trading import Deposit, Deposited, DepositTransfer, Trade, Withdrawal
+from tailkeeper_sdk.replies.trading import Deposit, Deposited, DepositTransfer, Withdrawal
 from tests.api.stand import standing
 from tests.localnet.client import SOL, pay
 from tests.trading.rig import LIVE
@@ -56,7 +55,7 @@ async def test_only_the_dev_moves_money_and_anyone_reads_the_ledger(live, whale)
     assert (await live.client.desk(mint)).standing.mode == "live"
     paid = await dev.client.withdraw(mint, everything)
     async with aclosing(live.client.events(mint=mint, types=["trade"], after=0)) as events:
-        told = [msgspec.convert(msgspec.to_builtins((await anext(events)).data), Trade) for _ in range(3)]
+        told = [(await anext(events)).data for _ in range(3)]
     assert (told[0].kind, told[1], told[2].status) == ("deposit", paid, "landed")
     assert [line.lamports for line in (await live.client.trades(mint)).items] == [-SOL, SOL]
     assert (await live.http.get(f"/tokens/{mint}/trades.csv")).text.count("landed") == 2
@@ -71,6 +70,10 @@ async def test_by_default_nothing_can_be_armed_or_deposited(localnet, tmp_path):
         with pytest.raises(Refused, match="TAILKEEPER_ONCHAIN_SIGNING=1"):
             await deposit(dev, mint, SOL)
         assert "does not arm desks" in (await stand.http.get(f"/coin/{mint}")).text
+        next(tmp_path.rglob("keystore.json")).unlink()
+        with pytest.raises(Refused, match="the keeper's log says why") as refused:
+            await dev.launch()
+        assert (refused.value.status, str(tmp_path) in str(refused.value)) == (503, False)
 
 
 async def test_a_real_desk_buys_what_its_model_calls_and_sells_when_it_says_so(start_localnet, tmp_path):

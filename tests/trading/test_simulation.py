@@ -10,7 +10,7 @@ from solders.system_program import assign
 from tailkeeper.trading import build, simulation
 from tailkeeper.trading.payout import Asset, Payout
 from tailkeeper.trading.reasons import Reason
-from tailkeeper.trading.simulation import Allowance
+from tailkeeper.trading.simulation import Allowance, Seen
 from tailkeeper_sdk.rpc import Rpc, Simulation
 from tailkeeper_sdk.tokens import TOKEN_2022_PROGRAM, TOKEN_PROGRAM, ata, paying, readonly, writable, wsol_ata
 from tests.localnet.client import SOL, pay
@@ -44,7 +44,7 @@ async def test_each_harm_has_its_reason(whale):
         (Reason.SIMULATION_FAILED, tokens(1_001)),
     ]
     async with Rpc.at(whale.url) as rpc:
-        runs = [await simulation.rehearse(rpc, Message(steps, own), 0) for _, steps in cases]
+        runs = [await simulation.rehearse(rpc, Message(steps, own), Seen(0, {})) for _, steps in cases]
     assert [simulation.check(run, allowance) for run in runs] == [reason for reason, _ in cases]
     good = runs[0]
     assert simulation.check(good, allowance._replace(tokens={})) is Reason.TOKEN_LOSS

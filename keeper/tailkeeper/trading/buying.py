@@ -42,6 +42,7 @@ class Buying:
         self._signer = signer
         self._rpc = rpc
         self._sender = sender
+        self._last: tuple[Global, Pubkey] | None = None  # the settings and token program of the last buy
 
     async def buy(self, call: Call) -> None:
         try:
@@ -60,25 +61,38 @@ class Buying:
             if order.signed.signature in wallet.pending:
                 return
 
-    def _size(self, connection: Connection, wallet: Wallet, call: Call) -> int:
-        now, mint = self._books.clock.now(), call.launch.mint
+    def _size(self, wallet: Wallet, call: Call, in_coin: int) -> int:
+        now = self._books.clock.now()
         refuse(self._signer.switches.against_buying())
         refuse(Reason.STALE_CALL if now - call.launch.at > STALE_S else None)
-        return _amount(size_buy(wallet, self._books.limits, mint, trades.staked(connection, mint), now))
+        return _amount(size_buy(wallet, self._books.limits, call.launch.mint, in_coin, now))
+
+    def _likely_changed(self, mint: Pubkey, own: Pubkey) -> list[Pubkey]:
+        """If the guess is right, the simulation needs no read of its own."""
+        if self._last is None:
+            return []
+        settings, program = self._last
+        instructions = build.buy(Intent("buy", own, mint, program), settings)
+        return [meta.pubkey for each in instructions for meta in each.accounts if meta.is_writable]
 
     async def _prepare(self, wallet: Wallet, call: Call) -> Order:
-        lamports = await self._books.database.read(self._size, wallet, call)
+        self._size(wallet, call, 0)  # most refusals need no read
         mint, own = Pubkey.from_string(call.launch.mint), Pubkey.from_string(wallet.address)
-        venue, terms = await asyncio.gather(
-            read_venue(self._rpc, mint, own, wallet.slot), self._sender.terms()
+        venue, terms, in_coin = await asyncio.gather(
+            read_venue(self._rpc, mint, own, wallet.slot, self._likely_changed(mint, own)),
+            self._sender.terms(),
+            self._books.database.read(trades.staked, call.launch.mint),
         )
+        lamports = self._size(wallet, call, in_coin)
         if not (venue and venue.ordinary and isinstance(venue.settings, Global)):
             raise Refused(Reason.UNSUPPORTED_COIN)
+        self._last = venue.settings, venue.program
         tokens, cap = quote_spend(venue.reserves, venue.fees, lamports).tokens, cap_of(venue.reserves)
         least = _amount(least_tokens(tokens, cap, call.launch.cap, self._books.limits.slippage_bps))
         intent = Intent("buy", own, mint, venue.program, lamports, least)
         budget = Budget.of(terms, build.TRADE_UNITS, wallet.revision)
-        signed, slot = await self._signer.trade(wallet, intent, build.buy(intent, venue.settings), budget)
+        instructions = build.buy(intent, venue.settings)
+        signed, slot = await self._signer.trade(wallet, intent, instructions, budget, venue.seen)
         now = self._books.clock.now()
         trade = Trade(0, call.desk, now, "buy", "pending", None, str(mint), call.launch.ticker, call.id)
         quoted = Quoted(cap, tokens, call.result.closes_at)
@@ -86,7 +100,7 @@ class Buying:
 
     def _begin(self, connection: Connection, wallet: Wallet, call: Call, order: Order) -> Wallet:
         """Asks the switches and limits again. If another desk has taken some room, it is sized anew."""
-        if self._size(connection, wallet, call) < order.amount:
+        if self._size(wallet, call, trades.staked(connection, call.launch.mint)) < order.amount:
             return wallet
         return trade_writes.begin(connection, wallet, order, f"call {call.id}")
 

@@ -1,6 +1,7 @@
 """Counts each wallet's tokens: what it was given is earnings, and an empty account is closed for its rent."""
 
 import math
+from collections import Counter
 from functools import partial
 
 from msgspec.structs import replace
@@ -15,13 +16,24 @@ from tailkeeper.trading.guard import Intent
 from tailkeeper.trading.signing import Signer
 from tailkeeper.trading.simulation import token_account
 from tailkeeper.trading.wallet import Order, Token, Wallet
+from tailkeeper_sdk.errors import BadData
 from tailkeeper_sdk.replies.trading import Trade
-from tailkeeper_sdk.rpc import Rpc, Sender
+from tailkeeper_sdk.rpc import Account, Rpc, Sender
 from tailkeeper_sdk.rpc.replies import AtSlot, KeyedAccount
 from tailkeeper_sdk.tokens import TOKEN_PROGRAMS, Mint, ata
 
 CHECK_S = 30
 RECOUNT_S = 600
+
+
+def _token(minted: Account | None, program: Pubkey) -> Token | None:
+    """A mint can be closed, and anything put at its address, while accounts of it remain."""
+    if minted is None or minted.owner != str(program):
+        return None
+    try:
+        return Token(str(program), Mint.from_bytes(minted.data).decimals)
+    except BadData:
+        return None
 
 
 class Holdings:
@@ -31,6 +43,7 @@ class Holdings:
         self._rpc = rpc
         self._sender = sender
         self._counted_at: dict[str, float] = {}
+        self._closings: Counter[str] = Counter()
 
     async def check(self) -> None:
         """One wallet a round, since each costs calls of its own."""
@@ -47,15 +60,15 @@ class Holdings:
         own, now = Pubkey.from_string(wallet.address), self._books.clock.now()
         wanted = [own, *programs, *(ata(own, mint, program) for mint, program in programs.items())]
         slot, (sol, *found) = await self._rpc.accounts(wanted, min_slot=wallet.slot)
-        if (sol.lamports if sol else 0) != wallet.balance:
-            return  # the ledger is behind, or this is another cluster
+        if (sol.lamports if sol else 0) < wallet.balance:
+            return  # something has left that the ledger has not seen, or this is another cluster
         steps, empty = [], []
         for (mint, program), minted, held in zip(
             programs.items(), found, found[len(programs) :], strict=False
         ):
-            if minted is None or minted.owner != str(program):
+            if (token := _token(minted, program)) is None:
                 continue
-            token, account = Token(str(program), Mint.from_bytes(minted.data).decimals), token_account(held)
+            account = token_account(held)
             amount = account.amount if account else 0
             count = partial(ledger.count_token, mint=str(mint), token=token, held=amount)
             steps.append(partial(count, limits=self._books.limits, now=now))
@@ -69,7 +82,9 @@ class Holdings:
 
         await self._books.change(desk, book)
         if empty and wallet.sol.principal + wallet.sol.profit and not self._signer.switches.against_signing():
-            await self._close(desk, empty[0])
+            # In turn, because some can never be closed.
+            self._closings[desk] += 1
+            await self._close(desk, empty[self._closings[desk] % len(empty)])
 
     async def _mints(self, wallet: Wallet) -> dict[Pubkey, Pubkey]:
         """With their token programs. The node's index may lag, so it only adds to those that are known."""

@@ -19,6 +19,7 @@ from tailkeeper_sdk.rpc import Rpc
 log = logging.getLogger(__name__)
 CHECK_S = 10
 PATIENCE_S = 3_600
+_BATCH = 20
 
 
 class Inflows:
@@ -37,40 +38,47 @@ class Inflows:
             if (account.lamports if account else 0) == wallet.balance:
                 self.unexplained.pop(wallet.desk, None)
             else:
-                self.look_into(wallet)
+                self.look_into(wallet.desk)
 
-    def look_into(self, wallet: Wallet) -> None:
-        if not wallet.pending:
-            self._errands.start("finding transfers to", wallet.desk, partial(self._explain, wallet))
+    def look_into(self, desk: str) -> None:
+        self._errands.start("finding transfers to", desk, partial(self._explain, desk))
 
-    async def _explain(self, wallet: Wallet) -> None:
+    async def _explain(self, desk: str) -> None:
+        if (wallet := self._books.wallets[desk]).pending:
+            return
         # Read again alone, because only then is the slot exactly this balance's.
         slot, (account,) = await self._rpc.accounts([wallet.address], min_slot=wallet.slot)
-        transfers = await self._transfers(wallet, slot)
-        if self._books.wallets[wallet.desk].revision != wallet.revision:
-            return
-        now = self._books.clock.now()
+        transfers: list[Transfer] = []
+        signatures = await self._unbooked(wallet, slot)
+        # Booked as they are found, so that neither a trade nor a failure makes a long search start again.
+        for start in range(0, len(signatures), _BATCH):
+            if found := await self._transfers(wallet, signatures[start : start + _BATCH]):
+                await self._books.change(desk, partial(self._book, transfers=found, slot=slot))
+                transfers += found
         gap = (account.lamports if account else 0) - wallet.balance - sum(each.lamports for each in transfers)
-        if gap and self._gives_up(wallet.desk, gap, now):
-            transfers, gap = [*transfers, Transfer(None, gap)], 0
+        await self._conclude(desk, wallet.revision + len(transfers), gap, slot)
 
-        def book(connection: Connection, stored: Wallet) -> Wallet:
-            if stored.revision != wallet.revision:
+    async def _conclude(self, desk: str, revision: int, gap: int, slot: int) -> None:
+        """The gap means something only if nothing but the search has moved the books."""
+        if self._books.wallets[desk].revision != revision or (gap and not self._gives_up(desk, gap)):
+            return
+
+        def close(connection: Connection, stored: Wallet) -> Wallet:
+            if stored.revision != revision:
                 return stored
-            steps = [partial(ledger.receive, transfer=each, now=now) for each in transfers]
-            booked = trade_writes.book(connection, stored, steps)
-            return replace(
-                booked, slot=max(slot, stored.slot), booked_slot=stored.booked_slot if gap else slot
-            )
+            rest = [Transfer(None, gap)] if gap else []
+            return replace(self._book(connection, stored, rest, slot), booked_slot=slot)
 
-        if transfers:
-            await self._books.change(wallet.desk, book)
-        if not gap:
-            self.unexplained.pop(wallet.desk, None)
+        await self._books.change(desk, close)
+        self.unexplained.pop(desk, None)
 
-    def _gives_up(self, desk: str, gap: int, now: float) -> bool:
+    def _book(self, connection: Connection, wallet: Wallet, transfers: list[Transfer], slot: int) -> Wallet:
+        steps = [partial(ledger.receive, transfer=each, now=self._books.clock.now()) for each in transfers]
+        return replace(trade_writes.book(connection, wallet, steps), slot=max(slot, wallet.slot))
+
+    def _gives_up(self, desk: str, gap: int) -> bool:
         """SOL whose sender stays unknown is earnings. SOL that is missing is never written off unseen."""
-        noted = self.unexplained.get(desk)
+        noted, now = self.unexplained.get(desk), self._books.clock.now()
         if noted is None or noted.amount != gap:
             noted = self.unexplained[desk] = Dated(now, gap)
             log.warning(
@@ -78,7 +86,7 @@ class Inflows:
             )
         return gap > 0 and now - noted.at >= PATIENCE_S
 
-    async def _transfers(self, wallet: Wallet, slot: int) -> list[Transfer]:
+    async def _unbooked(self, wallet: Wallet, slot: int) -> list[str]:
         """Up to `slot`, oldest first."""
         signatures = []
         async for row in self._rpc.signatures(wallet.address, min_slot=slot):
@@ -86,8 +94,11 @@ class Inflows:
                 break
             if row.slot <= slot:
                 signatures.append(row.signature)
+        return await self._books.database.read(trades.unbooked, wallet.desk, signatures[::-1])
+
+    async def _transfers(self, wallet: Wallet, signatures: list[str]) -> list[Transfer]:
         transfers = []
-        for signature in reversed(await self._books.database.read(trades.unbooked, wallet.desk, signatures)):
+        for signature in signatures:
             landed = await self._rpc.transaction(signature)
             if landed and (transfer := transfer_of(landed, wallet)).lamports:
                 transfers.append(transfer)

@@ -10,6 +10,7 @@ from tailkeeper.trading.funds import DAY_S, Dated, within
 from tailkeeper.trading.limits import Limits, recent_loss
 from tailkeeper.trading.wallet import Order, Position, Sale, Token, Wallet
 from tailkeeper_sdk.replies.trading import Trade, TradeKind
+from tailkeeper_sdk.tokens import WSOL
 
 MOST_FAILURES = 5
 FAILING_S = 3_600
@@ -146,9 +147,18 @@ def _sell(wallet: Wallet, mint: str, order: Order, fill: Fill, now: float) -> tu
         took_profit = held.took_profit or order.trade.why == "take_profit"
         return replace(held, wanted=wanted, took_profit=took_profit, failures=0)
 
-    wallet, cost = _reduce(wallet, mint, -fill.tokens)
-    wallet = replace(with_position(wallet, mint, sold), sol=funds.receive(wallet.sol, fill.unwrapped, now))
-    return wallet, fill.lamports - fill.unwrapped - cost
+    # The accounts that it closed also give up whatever SOL others had put into them.
+    given = fill.unwrapped + max(-fill.rent - wallet.positions[mint].rent, 0)
+    wallet, cost = _reduce(_unwrap(wallet, fill.unwrapped, now), mint, -fill.tokens)
+    wallet = replace(with_position(wallet, mint, sold), sol=funds.receive(wallet.sol, given, now))
+    return wallet, fill.lamports - given - cost
+
+
+def _unwrap(wallet: Wallet, lamports: int, now: float) -> Wallet:
+    if (wrapped := wallet.tokens.get(str(WSOL))) is None:
+        return wallet
+    left = funds.receive(wrapped.funds, -min(lamports, wrapped.funds.held), now)
+    return replace(wallet, tokens={**wallet.tokens, str(WSOL): replace(wrapped, funds=left)})
 
 
 def _reduce(wallet: Wallet, mint: str, tokens: int) -> tuple[Wallet, int]:

@@ -29,6 +29,7 @@ from tailkeeper_sdk.rpc import Rpc, RpcError, Sender
 CHECK_S = 4
 _RETRY_S = 2
 _STUCK_RETRY_S = 60
+PATIENCE_S = 300
 
 
 class Selling:
@@ -43,6 +44,7 @@ class Selling:
         self._sender = sender
         self._held: set[str] = set()
         self._peaks: dict[tuple[str, str], int] = {}  # higher than the stored ones
+        self._waiting: dict[tuple[str, str], float] = {}  # since when a sale could not even be tried
         market.on_price.append(lambda launch: self._look(launch.mint, launch))
 
     async def check(self) -> None:
@@ -84,7 +86,9 @@ class Selling:
                 self._peaks[desk, mint] = peak
             graduated, now = bool(launch and launch.graduated), self._books.clock.now()
             sale = sales.due(replace(position, peak=peak), self._books.limits.exits, price, graduated, now)
-            if sale and not wallet.is_selling(mint):
+            if not sale:
+                self._waiting.pop((desk, mint), None)
+            elif not wallet.is_selling(mint):
                 self._errands.start("selling", (desk, mint), partial(self._sell, wallet, mint, sale))
 
     async def _sell(self, wallet: Wallet, mint: str, sale: Sale) -> None:
@@ -96,15 +100,26 @@ class Selling:
         except Refused as refusal:
             alert(Alert.FAILING_EXITS, wallet.desk, f"{mint} cannot be sold: {refusal}")
             return await self._books.clock.sleep(_STUCK_RETRY_S)
+        since = self._waiting.pop((wallet.desk, mint), self._books.clock.now())
         try:
-            if await self._order(wallet, mint, sale) and not stuck:
+            if not await self._order(wallet, mint, sale):
+                self._wait(wallet.desk, mint, since, "its pool has not opened")
+            elif not stuck:
                 return None
         except RpcError as error:
             report(f"selling {mint}", error)
+            self._wait(wallet.desk, mint, since, Reason.UNREADABLE.value)
         except (Refused, BadData, NoQuote) as error:
             why = error.why if isinstance(error, Refused) else Reason.UNREADABLE
             await self._books.change(wallet.desk, partial(self._note_failure, mint=mint, sale=sale, why=why))
         return await self._books.clock.sleep(pause)
+
+    def _wait(self, desk: str, mint: str, since: float, cause: str) -> None:
+        """No slippage helps here, so it counts as no failure, and has an alert of its own."""
+        if (now := self._books.clock.now()) - since >= PATIENCE_S:
+            alert(Alert.FAILING_EXITS, desk, f"{mint} has waited over five minutes to be sold: {cause}")
+            since = now
+        self._waiting[desk, mint] = since
 
     async def _order(self, wallet: Wallet, mint: str, sale: Sale) -> bool:
         """False while the coin migrates, and if another sale has changed the position meanwhile."""

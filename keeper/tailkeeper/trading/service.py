@@ -115,7 +115,7 @@ class Trading:
 
     async def deposit(self, desk: str, transaction: bytes) -> str:
         signature = await deposits.land(self._sender, await self._require(desk), transaction)
-        self._inflows.look_into(self._books.wallets[desk])
+        self._inflows.look_into(desk)
         return signature
 
     async def withdraw(self, desk: str, request: Withdrawal) -> Trade:

@@ -16,7 +16,7 @@ from tailkeeper.trading.guard import Intent
 from tailkeeper.trading.limits import OVERHEAD
 from tailkeeper.trading.payout import Asset
 from tailkeeper.trading.reasons import Reason, Refused, refuse
-from tailkeeper.trading.simulation import Allowance
+from tailkeeper.trading.simulation import Allowance, Seen
 from tailkeeper.trading.switches import Switches
 from tailkeeper.trading.wallet import Wallet
 from tailkeeper.trading.withdrawals import TOKEN_COST
@@ -41,7 +41,12 @@ class Signer:
         self._key(wallet)
 
     async def trade(
-        self, wallet: Wallet, intent: Intent, instructions: list[Instruction], budget: Budget
+        self,
+        wallet: Wallet,
+        intent: Intent,
+        instructions: list[Instruction],
+        budget: Budget,
+        seen: Seen | None = None,
     ) -> Cleared:
         key = self._key(wallet)
         message = budget.message(instructions, key.pubkey())
@@ -50,7 +55,7 @@ class Signer:
             allowance = Allowance(key.pubkey(), intent.amount + OVERHEAD, {}, wallet.balance)
         else:
             allowance = Allowance(key.pubkey(), OVERHEAD, {intent.token_account: intent.amount})
-        return await self._sign(wallet, key, message, allowance, budget)
+        return await self._sign(wallet, key, message, allowance, budget, seen)
 
     async def withdrawal(
         self,
@@ -72,9 +77,15 @@ class Signer:
         return await self._sign(wallet, key, message, allowance, budget)
 
     async def _sign(
-        self, wallet: Wallet, key: Keypair, message: Message, allowance: Allowance, budget: Budget
+        self,
+        wallet: Wallet,
+        key: Keypair,
+        message: Message,
+        allowance: Allowance,
+        budget: Budget,
+        seen: Seen | None = None,
     ) -> Cleared:
-        rehearsal = await simulation.rehearse(self._rpc, message, wallet.slot)
+        rehearsal = await simulation.rehearse(self._rpc, message, seen or Seen(wallet.slot, {}))
         if err := rehearsal.outcome.err:
             cause = TransactionFailed(err, rehearsal.outcome.logs or ())
             log.warning("in a simulation for the wallet of %s, %s", wallet.desk, cause)

@@ -1,6 +1,6 @@
 """The second check before signing: what would the message really do to the wallet?"""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from solders.message import Message
@@ -27,6 +27,13 @@ class Allowance(NamedTuple):
     """What the wallet must hold beforehand."""
 
 
+class Seen(NamedTuple):
+    """Accounts as one read found them."""
+
+    slot: int
+    accounts: Mapping[Pubkey, Account | None]
+
+
 class Rehearsal(NamedTuple):
     slot: int
     addresses: list[Pubkey]
@@ -35,21 +42,30 @@ class Rehearsal(NamedTuple):
     outcome: Simulation
 
 
-async def rehearse(rpc: Rpc, message: Message, min_slot: int) -> Rehearsal:
-    """Runs it unsigned. A node that is given a signed transaction could send it before we have stored it."""
+async def see(rpc: Rpc, addresses: Sequence[Pubkey], min_slot: int) -> Seen:
+    slot, found = await rpc.accounts(addresses, min_slot=min_slot)
+    return Seen(slot, dict(zip(addresses, found, strict=True)))
+
+
+async def rehearse(rpc: Rpc, message: Message, seen: Seen) -> Rehearsal:
+    """Runs it unsigned. A node that is given a signed transaction could send it before we have stored it.
+
+    The accounts that it may change are read first, unless `seen` has them all.
+    """
     keys = message.account_keys
     addresses = keys[: len(keys) - message.header.num_readonly_unsigned_accounts]
-    slot, before = await rpc.accounts(addresses, min_slot=min_slot)
+    if any(address not in seen.accounts for address in addresses):
+        seen = await see(rpc, addresses, seen.slot)
     options = {
         "encoding": "base64",
         "commitment": "confirmed",
-        "minContextSlot": slot,
-        "replaceRecentBlockhash": True,
+        "minContextSlot": seen.slot,
+        "replaceRecentBlockhash": True,  # this node may be behind the one that gave it
         "accounts": {"encoding": "base64", "addresses": addresses},
     }
     unsigned = bytes(Transaction.new_unsigned(message))
     reply = await rpc.call("simulateTransaction", unsigned, options, shape=AtSlot[Simulation])
-    return Rehearsal(slot, addresses, before, reply.value)
+    return Rehearsal(seen.slot, addresses, [seen.accounts[each] for each in addresses], reply.value)
 
 
 def token_account(account: Account | None) -> TokenAccount | None:
