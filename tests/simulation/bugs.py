@@ -1,0 +1,28 @@
+"""Bugs to plant, which show that the invariants can fail."""
+
+from contextlib import suppress
+from unittest.mock import patch
+
+from tailkeeper.companions.log import DecisionLog
+from tailkeeper.store.leases import Lease
+from tailkeeper_sdk.rpc import RpcError
+
+_append = DecisionLog.append
+
+
+async def _send_then_append(log, entry, **options):
+    if decide := options.get("decide"):
+        with suppress(RpcError):
+            await log._context.rpc.send(decide.signed.raw)
+    await _append(log, entry, **options)
+
+
+async def _seq_from_the_chain_alone(log, snapshot):
+    return snapshot.tail.seq + 1
+
+
+BUGS = {
+    "send-before-write": patch.object(DecisionLog, "append", _send_then_append),
+    "reused-seq": patch.object(DecisionLog, "next_seq", _seq_from_the_chain_alone),
+    "no-fencing": patch.object(Lease, "check", lambda lease, connection: None),
+}
