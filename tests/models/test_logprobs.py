@@ -53,9 +53,20 @@ async def test_the_sixteenth_option_can_be_chosen_and_needs_one_request(provider
 
 
 @only_chat
-async def test_a_server_that_refuses_max_tokens_gets_the_newer_name_from_then_on(provider, models):
-    provider.answer = lambda request: (
-        Response("", 400) if "max_tokens" in request else provider.usual(request)
+@pytest.mark.parametrize(
+    ("accepts", "refusals"),
+    [
+        (
+            lambda asked: asked.get("max_completion_tokens", 0) >= 4 and asked["reasoning_effort"] == "none",
+            1,
+        ),
+        (lambda asked: "reasoning_effort" not in asked, 2),
+    ],
+    ids=["a reasoning model", "an older model on Azure"],
+)
+async def test_a_server_that_lists_five_tokens_is_asked_in_its_own_way(provider, models, accepts, refusals):
+    provider.answer = lambda asked: (
+        provider.usual(asked) if asked["top_logprobs"] <= 5 and accepts(asked) else Response("", 400)
     )
     assert (await decide(models)).outcome.reason is Reason.ACT
-    assert [each.get("max_completion_tokens") for each in provider.requests] == [None, 1, 1, 1]
+    assert len(provider.requests) == refusals + 3

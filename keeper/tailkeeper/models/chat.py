@@ -1,6 +1,7 @@
 """A client for OpenAI-compatible chat servers."""
 
 import asyncio
+from contextlib import suppress
 from typing import Annotated
 
 import msgspec
@@ -10,8 +11,15 @@ from tailkeeper.models.interface import BadRequest, ModelFailed, Tab
 from tailkeeper.models.meter import Meter
 from tailkeeper.models.server import Server
 
-# The most that xAI allows. Other servers allow 20 or more.
-_TOP_LOGPROBS = 8
+# Ways to ask for the first token. The one that a server accepts is kept.
+_DIALECTS: tuple[dict[str, int | str], ...] = (
+    # Ollama knows no other limit, and xAI lists no more.
+    {"max_tokens": 1, "top_logprobs": 8},
+    # OpenAI's reasoning models give logprobs only so, and refuse a limit of one token.
+    {"max_completion_tokens": 16, "top_logprobs": 5, "reasoning_effort": "none"},
+    # Azure's other models list five too, and refuse to hear of reasoning.
+    {"max_completion_tokens": 1, "top_logprobs": 5},
+)
 _USUAL_REPLY_TOKENS = 500
 
 
@@ -58,8 +66,7 @@ class Chat:
         self.model = model
         self._server = server
         self._meter = meter
-        # Ollama knows only the first, and OpenAI's newer models refuse it.
-        self._limit_names = "max_tokens", "max_completion_tokens"
+        self._dialect = _DIALECTS[0]
 
     async def ask(self, instruction: str, question: str, *, deadline_s: float, tab: Tab | None = None) -> str:
         """The whole answer, within a deadline that also covers the wait for a free slot."""
@@ -76,18 +83,22 @@ class Chat:
 
     async def first_token(self, instruction: str, question: str, tab: Tab) -> list[Token]:
         """The likeliest ways for the answer to begin."""
-        options = {"temperature": 1, "logprobs": True, "top_logprobs": _TOP_LOGPROBS}
-        usual, other = self._limit_names
-        try:
-            choice = await self._complete(instruction, question, tab, **options, **{usual: 1})
-        except BadRequest:
-            choice = await self._complete(instruction, question, tab, **options, **{other: 1})
-            self._limit_names = other, usual
+        choice = await self._begin(instruction, question, tab)
         if not (choice.logprobs and choice.logprobs.content and choice.logprobs.content[0].top_logprobs):
             raise ModelFailed("the model's reply has no logprobs, so it gives no probabilities")
         return choice.logprobs.content[0].top_logprobs
 
-    async def _complete(self, instruction: str, question: str, tab: Tab, **options: int) -> _Choice:
+    async def _begin(self, instruction: str, question: str, tab: Tab) -> _Choice:
+        for dialect in sorted(_DIALECTS, key=lambda each: each is not self._dialect):
+            with suppress(BadRequest):
+                choice = await self._complete(
+                    instruction, question, tab, temperature=1, logprobs=True, **dialect
+                )
+                self._dialect = dialect
+                return choice
+        raise BadRequest("the model's server answered HTTP 400 to each way of asking for logprobs")
+
+    async def _complete(self, instruction: str, question: str, tab: Tab, **options: int | str) -> _Choice:
         messages = [{"role": "system", "content": instruction}, {"role": "user", "content": question}]
         request = msgspec.json.encode({"model": self.model, "messages": messages, **options})
         expected = 1 if "logprobs" in options else _USUAL_REPLY_TOKENS
