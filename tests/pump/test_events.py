@@ -97,6 +97,19 @@ def test_a_coins_life_is_told_by_its_events():
     assert (migrated.sol, migrated.tokens) == (reserves.sol, reserves.tokens)
 
 
+def test_a_buy_that_runs_past_the_curve_is_told_whole_and_ends_at_the_pools_first_price():
+    coin = Launched()
+    on_curve, _, beyond = coin.send(curve.spend(CURVE_SETTINGS, *coin.who, lamports=100 * SOL, min_tokens=1))
+    assert coin.called() == coin.logged()
+    assert (beyond.pool, beyond.user) == (str(pool_address(coin.mint)), str(coin.user))
+    assert on_curve.tokens + beyond.tokens == coin.tokens()
+    paid = sum(part.sol + part.protocol_fee + part.creator_fee for part in (on_curve, beyond))
+    assert paid == pytest.approx(100 * SOL, abs=2)
+    coin.send(curve.migrate(CURVE_SETTINGS, *coin.who))
+    reserves, _ = coin.terms()
+    assert (beyond.virtual_sol, beyond.virtual_tokens) == (reserves.sol, reserves.tokens)
+
+
 @pytest.mark.parametrize(
     ("before", "counts"),
     [

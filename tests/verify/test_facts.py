@@ -90,7 +90,8 @@ async def test_true_facts_hold_from_the_curve_to_the_pool_and_false_ones_are_nam
 
 async def test_a_window_opens_at_an_old_price_and_a_hole_in_the_history_is_never_a_verdict(start_rig):
     rig = await start_rig(declarations(KEEP_ONCE_A_MINUTE), speed=1500)
-    trade = await rig.buy(10 * SOL)
+    trade = await rig.buy(100 * SOL)  # past the end of the curve, which sets the price that opens the hour
+    await rig.migrate()
     began = (await rig.snapshot()).time
 
     async def an_hour_later():

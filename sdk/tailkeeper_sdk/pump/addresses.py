@@ -25,9 +25,9 @@ def pool_authority(mint: Pubkey) -> Pubkey:
     return pda(PUMP_PROGRAM, b"pool-authority", mint)
 
 
-def pool_address(mint: Pubkey) -> Pubkey:
+def pool_address(mint: Pubkey, quote: Pubkey = WSOL) -> Pubkey:
     """The canonical pool, which migration creates. Its vaults are its associated token accounts."""
-    return pda(SWAP_PROGRAM, b"pool", b"\0\0", pool_authority(mint), mint, WSOL)
+    return pda(SWAP_PROGRAM, b"pool", b"\0\0", pool_authority(mint), mint, quote)
 
 
 def curve_creator_vault(creator: Pubkey) -> Pubkey:

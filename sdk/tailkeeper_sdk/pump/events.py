@@ -14,7 +14,8 @@ from solders.pubkey import Pubkey
 from tailkeeper_sdk.anchor import EVENT_CALL
 from tailkeeper_sdk.errors import BadData
 from tailkeeper_sdk.pump.accounts import SOL_QUOTES, Layout
-from tailkeeper_sdk.pump.addresses import PUMP_PROGRAM, SWAP_PROGRAM
+from tailkeeper_sdk.pump.addresses import PUMP_PROGRAM, SWAP_PROGRAM, pool_address
+from tailkeeper_sdk.tokens import WSOL
 
 if TYPE_CHECKING:
     from tailkeeper_sdk.rpc import Transaction
@@ -82,6 +83,7 @@ class PoolTrade(Struct, frozen=True, gc=False):
     """It names no mint, and anyone can open a pool: compare `pool` with `addresses.pool_address`.
 
     The reserves are those that price the next trade, so `virtual_sol` includes the pool's boost.
+    The part of a buy that runs past the end of the curve is one too, of the pool that will open.
     """
 
     pool: str
@@ -103,6 +105,7 @@ _CREATE = Layout("event:CreateEvent", "", 8)
 _AFTER_URI = struct.Struct("<32s32x32s32sq4Q")
 _TRADE = Layout("event:TradeEvent", "32sQQ?32sq4Q40xQ40xQ33xI", 129)
 _COMPLETE = Layout("event:CompleteEvent", "32s32s32xq", 112)
+_PAST_THE_CURVE = Layout("event:PostCompleteBuyEvent", "32s32s32x32sqQQ8xQ8xQ24xQQ", 232)
 _MIGRATION = Layout("event:CompletePumpAmmMigrationEvent", "32x32sQQ40xq32s", 168)
 _POOL_FIELDS = "qQ24xQQ16xQ8xQQ8x32s32s168xQ"
 _BUY = Layout("event:BuyEvent", _POOL_FIELDS + "41xI", 184)
@@ -152,6 +155,14 @@ def _completed(data: bytes) -> Completed:
     return Completed(str(Pubkey(mint)), str(Pubkey(user)), timestamp)
 
 
+def _past_the_curve(data: bytes) -> PoolTrade:
+    user, mint, quote, timestamp, tokens, sol, fee, creator_fee, left, raised = _PAST_THE_CURVE.read(data)
+    pool = pool_address(Pubkey(mint), WSOL if _is_sol(quote) else Pubkey(quote))
+    return PoolTrade(
+        str(pool), str(Pubkey(user)), True, sol, tokens, timestamp, raised, left, 0, fee, creator_fee
+    )
+
+
 def _migrated(data: bytes) -> Migrated:
     mint, tokens, sol, timestamp, pool = _MIGRATION.read(data)
     return Migrated(str(Pubkey(mint)), str(Pubkey(pool)), sol, tokens, timestamp)
@@ -176,6 +187,7 @@ _READERS: dict[str, dict[bytes, Callable[[bytes], Event]]] = {
         _CREATE.tag: _created,
         _TRADE.tag: _curve_trade,
         _COMPLETE.tag: _completed,
+        _PAST_THE_CURVE.tag: _past_the_curve,
         _MIGRATION.tag: _migrated,
     },
     str(SWAP_PROGRAM): {_BUY.tag: _pool_trade, _SELL.tag: _pool_trade},

@@ -86,6 +86,8 @@ class Prices:
                     self._traded.append((event.timestamp, price))
                 case Completed(mint=self._mint):
                     self._on_curve.append((change.slot, None))
+                case PoolTrade(pool=self._pool) if self._graduated_at is None:
+                    self._traded.append((event.timestamp, price_of(event.virtual_sol, event.virtual_tokens)))
                 case Migrated(mint=self._mint):
                     self._graduated_at = change.slot
 
