@@ -33,6 +33,9 @@ class Server:
         options = "--username=keeper", "--auth=scram-sha-256", "--pwfile=password", "--no-sync", "-EUTF8"
         initdb = [*_AS_ITS_USER, programs / "initdb", *options, "--no-locale", self._data]
         subprocess.run(initdb, cwd=folder, check=True, capture_output=True)
+        # The machine outlives every crash here, and syncing would take most of the tests' time.
+        with (self._data / "postgresql.conf").open("a") as settings:
+            settings.write("fsync = off\n")
         with socket.create_server(("127.0.0.1", 0)) as listener:
             self.port = listener.getsockname()[1]
         self.start()
@@ -60,11 +63,18 @@ class Server:
         return f"postgresql://keeper:{self.password}@127.0.0.1:{self.port}/{name}"
 
     def new_url(self):
+        self._run(f"CREATE DATABASE {(name := 'test_' + secrets.token_hex(6))}")
+        return self.url(name)
+
+    def sync_to_disk(self):
+        self._run("ALTER SYSTEM SET fsync = on", "SELECT pg_reload_conf()", "CHECKPOINT")
+
+    def _run(self, *statements):
         import psycopg
 
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {(name := 'test_' + secrets.token_hex(6))}")
-        return self.url(name)
+            for statement in statements:
+                connection.execute(statement)
 
 
 def pytest_addoption(parser):
