@@ -31,15 +31,16 @@ class Outbox:
         try:
             landed = await self._context.sender.land(send.signed, sent_before=sent_before)
         except (Expired, PreflightFailed):
-            await self._context.database.write(sends.settle, send, landed=False)
+            await self._context.database.write(sends.settle, send, cost=0)
             raise
         self._reader.saw(landed.slot)
-        await self._context.database.write(sends.settle, send, landed=True)
+        cost = send.fee + (send.rent if landed.err is None else 0)
+        await self._context.database.write(sends.settle, send, cost=cost)
         if landed.err is not None:
             raise TransactionFailed(landed.err)
 
-    async def run(self, instructions: Sequence[Instruction], *, units: int) -> str:
-        send = await self.sign(instructions, units=units)
+    async def run(self, instructions: Sequence[Instruction], *, units: int, rent: int = 0) -> str:
+        send = (await self.sign(instructions, units=units))._replace(rent=rent)
         await self._context.database.write(sends.add, send)
         await self.deliver(send)
         return send.signed.signature

@@ -7,7 +7,6 @@ from tailkeeper.companions.memory import Remembered
 from tailkeeper.companions.outbox import Outbox
 from tailkeeper.companions.snapshot import Snapshot
 from tailkeeper.loops import report
-from tailkeeper.store import companions
 from tailkeeper_sdk.companion import fees
 from tailkeeper_sdk.rpc import Expired, TransactionFailed
 from tailkeeper_sdk.tokens import LAMPORTS_PER_SOL
@@ -30,9 +29,9 @@ class Upkeep:
         self._sweep_at = now + settings.sweep_interval_s
         payer, graduated = context.fee_payer.pubkey(), snapshot.fees.graduated
         instructions = fees.sweep(context.program, snapshot.companion, payer=payer, graduated=graduated)
-        swept = await self._send(snapshot, "sweeping creator fees", instructions, fees.SWEEP_COMPUTE_UNITS)
-        if swept and snapshot.fees.rent:
-            await context.database.write(companions.add_fee, str(snapshot.companion.mint), snapshot.fees.rent)
+        await self._send(
+            snapshot, "sweeping creator fees", instructions, fees.SWEEP_COMPUTE_UNITS, snapshot.fees.rent
+        )
         return True
 
     async def settle(self, snapshot: Snapshot) -> None:
@@ -47,9 +46,11 @@ class Upkeep:
         if await self._send(snapshot, "paying out bills", [settle], _SETTLE_COMPUTE_UNITS):
             kept.settled_receipts = companion.receipts
 
-    async def _send(self, snapshot: Snapshot, what: str, instructions: list[Instruction], units: int) -> bool:
+    async def _send(
+        self, snapshot: Snapshot, what: str, instructions: list[Instruction], units: int, rent: int = 0
+    ) -> bool:
         try:
-            await self._outbox.run(instructions, units=units)
+            await self._outbox.run(instructions, units=units, rent=rent)
         except (Expired, TransactionFailed) as error:
             report(f"{snapshot.companion.mint}: {what}", error)
             return False

@@ -2,7 +2,18 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, Column, Connection, LargeBinary, String, Table, delete, insert, select
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Connection,
+    LargeBinary,
+    String,
+    Table,
+    bindparam,
+    delete,
+    insert,
+    select,
+)
 
 from tailkeeper.store import companions
 from tailkeeper.store.schema import metadata
@@ -16,24 +27,29 @@ sends = Table(
     Column("last_valid_height", BigInteger, nullable=False),
     Column("mint", String, nullable=False, index=True),
     Column("fee", BigInteger, nullable=False),
+    Column("rent", BigInteger, nullable=False),
 )
 _INSERT = insert(sends)
+_DELETE = delete(sends).filter_by(signature=bindparam("settled"))
 
 
 class Send(NamedTuple):
     signed: Signed
     mint: str
     fee: int
+    rent: int = 0
+    """What the fee payer also gives up if it succeeds."""
 
 
 def add(connection: Connection, send: Send) -> None:
-    connection.execute(_INSERT, {**send.signed._asdict(), "mint": send.mint, "fee": send.fee})
+    connection.execute(
+        _INSERT, {**send.signed._asdict(), "mint": send.mint, "fee": send.fee, "rent": send.rent}
+    )
 
 
-def settle(connection: Connection, send: Send, *, landed: bool) -> None:
-    """Its fee is booked if it landed, even as a failure."""
-    if connection.execute(delete(sends).filter_by(signature=send.signed.signature)).rowcount and landed:
-        companions.add_fee(connection, send.mint, send.fee)
+def settle(connection: Connection, send: Send, *, cost: int) -> None:
+    if connection.execute(_DELETE, {"settled": send.signed.signature}).rowcount and cost:
+        companions.add_fee(connection, send.mint, cost)
 
 
 def unsettled(connection: Connection, mint: str) -> list[Send]:

@@ -49,5 +49,6 @@ def upgrade() -> None:
         sa.Column("last_valid_height", sa.BigInteger, nullable=False),
         sa.Column("mint", sa.String, nullable=False),
         sa.Column("fee", sa.BigInteger, nullable=False),
+        sa.Column("rent", sa.BigInteger, nullable=False),
         sa.Index("ix_sends_mint", "mint"),
     )
