@@ -44,14 +44,15 @@ def _runs(asked, play):
 
 def main():
     asked, runs, failed, struck, done = _arguments(), 0, 0, Counter(), Counter()
-    with prepared(verbose=asked.verbose) as play, BUGS.get(asked.bug, nullcontext()):
+    catcher, planted = BUGS.get(asked.bug, (None, nullcontext()))
+    with prepared(verbose=asked.verbose) as play, planted:
         for name, run in _runs(asked, play):
             runs, failed = runs + 1, failed + bool(run.broken)
             struck, done = struck + run.weather.struck, done + run.done
             print(f"{name}: {'BROKEN' if run.broken else 'ok'} (trace {run.node.trace.hexdigest()[:12]})")
             for invariant, how in run.broken.items():
                 print(f"  {invariant}: {how}")
-            if run.broken and asked.bug:
+            if catcher in run.broken:
                 break
     for title, counts in (("Faults that struck", struck), ("The keeper's transactions", done)):
         print(f"{title}: {', '.join(f'{name} {count}' for name, count in sorted(counts.items())) or 'none'}")

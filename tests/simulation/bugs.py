@@ -1,4 +1,4 @@
-"""Bugs to plant, which show that the invariants can fail."""
+"""Bugs to plant, which show that the invariants can fail. Each comes with the one that must catch it."""
 
 from contextlib import suppress
 from unittest.mock import patch
@@ -17,12 +17,18 @@ async def _send_then_append(log, entry, **options):
     await _append(log, entry, **options)
 
 
-async def _seq_from_the_chain_alone(log, snapshot):
+def _seq_from_the_chain_alone(log, snapshot):
     return snapshot.tail.seq + 1
 
 
 BUGS = {
-    "send-before-write": patch.object(DecisionLog, "append", _send_then_append),
-    "reused-seq": patch.object(DecisionLog, "next_seq", _seq_from_the_chain_alone),
-    "no-fencing": patch.object(Lease, "check", lambda lease, connection: None),
+    "send-before-write": ("the log verifies", patch.object(DecisionLog, "append", _send_then_append)),
+    "reused-seq": (
+        "seq only rises under one key",
+        patch.object(DecisionLog, "next_seq", _seq_from_the_chain_alone),
+    ),
+    "no-fencing": (
+        "only a lease's holder writes",
+        patch.object(Lease, "check", lambda lease, connection: None),
+    ),
 }

@@ -45,9 +45,7 @@ def setup_for(folder, *, with_model, closer_look, shared):
 
 class Host:
     def __init__(self, name, run):
-        self.keeper = None
-        self.process = Process(name)
-        self.main = None
+        self.keeper = self.process = self.main = None
         self._name, self._run = name, run
 
     async def supervise(self):
@@ -55,7 +53,7 @@ class Host:
             self.process = Process(self._name)
             self.main = self.process.start(self._serve())
             try:
-                await asyncio.wait([self.main])
+                await asyncio.wait([self.main, self.process.death], return_when=asyncio.FIRST_COMPLETED)
             finally:
                 self.keeper = None
                 await self.process.reap()

@@ -18,9 +18,13 @@ class Process:
 
     def __init__(self, name):
         self.name = name
-        self.alive = True
         self.tasks = {}
+        self.death = asyncio.get_running_loop().create_future()
         self.held = None  # while it is frozen, the callbacks that are due
+
+    @property
+    def alive(self):
+        return not self.death.done()
 
     def start(self, work):
         context = Context()
@@ -37,7 +41,8 @@ class Process:
 
     def kill(self):
         """Its tasks still unwind, but the disk and the network are closed to them from now on."""
-        self.alive = False
+        if self.alive:
+            self.death.set_result(None)
         self.thaw()
         for task in self.tasks:
             task.cancel()
