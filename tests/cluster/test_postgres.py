@@ -11,7 +11,7 @@ from alembic import command
 from sqlalchemy import text
 
 from tailkeeper.cluster import roll
-from tailkeeper.cluster.joining import open_database
+from tailkeeper.cluster.joining import joined, open_database
 from tailkeeper.cluster.settings import ClusterSettings
 from tailkeeper.keystore import Keystore, KeystoreSettings
 from tailkeeper.loops import Loops
@@ -22,6 +22,7 @@ from tailkeeper.store.backend import Unavailable
 from tailkeeper.store.database import Database
 from tailkeeper.store.postgres import WRITE_LOCK
 from tailkeeper_api.stream.hub import Filter, Hub
+from tailkeeper_cli.doctor import database as doctor
 from tailkeeper_sdk.clock import WallClock
 from tailkeeper_sdk.errors import BadInput
 from tailkeeper_sdk.replies.coins import Coin
@@ -155,16 +156,36 @@ def test_a_folder_keeps_to_one_kind_of_database(postgres_url, tmp_path):
     open_database(alone, "").close()
     with pytest.raises(BadInput, match="cannot be moved to PostgreSQL"):
         open_database(alone, postgres_url)
-    with roll.present(shared, "keeper"), pytest.raises(BadInput, match="set TAILKEEPER_DATABASE_URL"):
+    with roll.present(shared, "one", "keeper"), pytest.raises(BadInput, match="set TAILKEEPER_DATABASE_URL"):
         open_database(shared, "")
 
 
 def test_a_copy_of_the_folder_is_not_the_folder(tmp_path):
     folder = Folder(tmp_path / "data")
-    with roll.present(folder, "keeper"):
+    with roll.present(folder, "one", "keeper"):
         copy = Folder(shutil.copytree(folder.data, tmp_path / "copy"))
-        assert (roll.is_present(folder, "keeper"), roll.is_present(copy, "keeper")) == (True, False)
-    assert not roll.is_present(folder, "keeper")
+        assert (roll.running(folder), roll.running(copy)) == ({"keeper": "one"}, {})
+    assert [*folder.keepers.iterdir(), *copy.keepers.iterdir()] == []
+
+
+async def test_keepers_of_two_databases_never_share_a_folder(two, postgres, tmp_path):
+    def joining(database):
+        return joined(database, Folder(tmp_path), loops, lambda *_: asyncio.Future())
+
+    with Database.connect(postgres.new_url()) as another:
+        async with Loops(WallClock()) as loops:
+            async with joining(two[0]), joining(two[1]):
+                with pytest.raises(BadInput, match="with another database"):
+                    await joining(another).__aenter__()
+            async with joining(another) as member:
+                assert member.holding == [leases.LEAD]
+
+
+async def test_doctor_faults_a_server_that_does_not_sync(postgres_url, tmp_path, monkeypatch):
+    monkeypatch.setenv("TAILKEEPER_DATABASE_URL", postgres_url)
+    assert [(each.result, each.mend) async for each in doctor.check(Folder(tmp_path))] == [
+        ("fail", "Turn on PostgreSQL's fsync.")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -200,6 +221,8 @@ async def test_a_backup_goes_into_an_empty_database_only(two, postgres, postgres
         backup.restore(copy, folder, postgres_url)
     with pytest.raises(BadInput, match="a backup of PostgreSQL"):
         backup.restore(copy, folder)
+    with roll.present(folder, "old", "keeper"), pytest.raises(BadInput, match="stop them all"):
+        backup.restore(copy, folder, empty)
     backup.restore(copy, folder, empty)
     with open_database(folder, empty) as restored:
         await restored.write(say, "new")

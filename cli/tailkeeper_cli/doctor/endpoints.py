@@ -12,7 +12,7 @@ from tailkeeper.chain import ChainSettings, cluster_name
 from tailkeeper.companions.holders import read_holdings
 from tailkeeper_cli.doctor.findings import Finding, Findings, fail, ok, warn
 from tailkeeper_sdk.rpc import MethodRefused, NoHistory, RateLimited, Retryable, Rpc, RpcError
-from tailkeeper_sdk.rpc.client import MAX_ACCOUNTS
+from tailkeeper_sdk.rpc.gathering import MAX_ACCOUNTS
 from tailkeeper_sdk.rpc.logs import LogStream
 
 _SOCKET_S = 8

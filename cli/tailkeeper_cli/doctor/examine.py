@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tailkeeper.chain import ChainSettings
 from tailkeeper.operations.folder import Folder
 from tailkeeper.operations.logs import Masker
-from tailkeeper_cli.doctor import chain, endpoints, machine, services
+from tailkeeper_cli.doctor import chain, database, endpoints, machine, services
 from tailkeeper_cli.doctor.findings import Finding, Findings, fail, ok
 from tailkeeper_cli.settings import catalog, secrets
 from tailkeeper_sdk.errors import BadInput, TailkeeperError
@@ -41,6 +41,7 @@ async def _the_rest(folder: Folder, post_alert: bool) -> list[Finding]:
     settings = ChainSettings.load()
     others = asyncio.gather(
         _gather("disk", machine.disk(folder)),
+        _gather("database", database.check(folder)),
         _gather("workshop", machine.sandbox()),
         _gather("model", services.models()),
         _gather("alerts", services.alerts(post=post_alert)),

@@ -2,7 +2,8 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
+
+from sqlalchemy import Connection
 
 from tailkeeper.cluster import roll
 from tailkeeper.cluster.member import RENEW_S, Duty, Member
@@ -29,10 +30,19 @@ def open_database(folder: Folder, url: str) -> Database:
     return Database.connect(url) if url else Database.open(folder.database)
 
 
+def _identity(connection: Connection) -> str:
+    """The same by any address, and on a promoted standby. A restored backup has another."""
+    server, database = connection.exec_driver_sql(
+        "SELECT system_identifier, oid FROM pg_control_system(), pg_database"
+        " WHERE datname = current_database()"
+    ).one()
+    return f"{server}-{database}"
+
+
 @asynccontextmanager
 async def joined(database: Database, folder: Folder, loops: Loops, duty: Duty) -> AsyncIterator[Member]:
-    member = Member(database, WallClock(), partial(roll.is_present, folder))
-    with roll.present(folder, member.id):
+    member = Member(database, WallClock(), lambda keeper: keeper in roll.running(folder))
+    with roll.present(folder, await database.read(_identity), member.id):
         async with member, loops.inner() as own:
             await member.join(duty)
             own.every("leases", RENEW_S, lambda: member.renew(duty))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from tailkeeper.cluster import roll
 from tailkeeper.cluster.joining import require_one_store
 from tailkeeper.keystore import Keystore
 from tailkeeper.keystore.keystore import FOLDER as KEYSTORE
@@ -66,6 +67,8 @@ def restore(source: Path, folder: Folder, database_url: str = "") -> Manifest:
             kind, mend = ("SQLite", "unset") if database_url else ("PostgreSQL", "set")
             raise BadInput(f"{source} is a backup of {kind}: {mend} TAILKEEPER_DATABASE_URL")
         require_one_store(folder, database_url)
+        if roll.running(folder):
+            raise BadInput(f"keepers are running on {folder.data}: stop them all first")
         pg_tools.require_empty(database_url) if database_url else _require_no_sqlite(folder)
         copy = Folder(source)
         if copy.cluster.exists():

@@ -1,13 +1,32 @@
-"""Backups of a PostgreSQL database, by its own pg_dump and pg_restore."""
+"""A PostgreSQL database from outside: a look at its server, and backups by pg_dump and pg_restore."""
 
 import os
 import subprocess
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from tailkeeper_sdk.errors import BadInput
+
+_SURVEY = """
+    SELECT split_part(current_setting('server_version'), ' ', 1), pg_database_size(current_database()),
+    pg_is_in_recovery(), current_setting('fsync')::bool,
+    current_setting('synchronous_standby_names') = '' AND EXISTS (SELECT FROM pg_stat_replication)
+"""
+
+
+class Survey(NamedTuple):
+    version: str
+    size: int
+    is_standby: bool
+    syncs: bool
+    has_lagging_standby: bool
+
+
+def survey(url: str) -> Survey:
+    return Survey(*_row(url, _SURVEY))
 
 
 def dump(url: str, target: Path) -> None:
@@ -16,17 +35,21 @@ def dump(url: str, target: Path) -> None:
 
 
 def require_empty(url: str) -> None:
-    try:
-        with psycopg.connect(url) as connection:
-            used = connection.execute("SELECT to_regclass('alembic_version')").fetchone() != (None,)
-    except psycopg.Error as error:
-        raise BadInput(f"the PostgreSQL database cannot be opened: {error}") from None
-    if used:
-        raise BadInput("stop the keepers, and set TAILKEEPER_DATABASE_URL to a new, empty database first")
+    if _row(url, "SELECT to_regclass('alembic_version')") != (None,):
+        raise BadInput("set TAILKEEPER_DATABASE_URL to a new, empty database first")
 
 
 def load(url: str, source: Path) -> None:
     _run("pg_restore", url, "--single-transaction", "--no-owner", "--no-privileges", "--", str(source))
+
+
+def _row(url: str, query: str) -> tuple[Any, ...]:
+    try:
+        with psycopg.connect(url, connect_timeout=5) as connection:
+            return next(iter(connection.execute(query)))
+    except psycopg.Error as error:
+        cause = str(error).partition("\n")[0]
+        raise BadInput(f"the PostgreSQL database cannot be opened: {cause}") from None
 
 
 def _run(tool: str, url: str, *arguments: str) -> None:
