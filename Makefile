@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint programs settings samples test-validator test-install pins
+.PHONY: demo test lint programs settings samples test-validator test-cluster test-install pins
 
 demo: $(READY) ## The whole product on a local chain. Pass flags as ARGS="--speed 5".
 	@exec $(BIN)/tailkeeper demo $(ARGS)
@@ -27,6 +27,9 @@ samples: $(READY) ## Store this version's database, keystore, tape, log and back
 
 test-validator: $(READY) ## Against Agave's solana-test-validator: see docs/operators.md.
 	$(BIN)/pytest tests/validator $(ARGS)
+
+test-cluster: $(READY) ## Three keepers and 300 coins on PostgreSQL, through three faults: see docs/cluster.md.
+	TAILKEEPER_TEST_COINS=300 $(BIN)/pytest -rP tests/cluster/test_three_keepers.py $(ARGS)
 
 test-install: $(READY) ## Install the last commit from a wheel and from a git URL, and run the demo from each.
 	$(BIN)/pytest tests/install $(ARGS)
