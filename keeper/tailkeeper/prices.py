@@ -8,7 +8,7 @@ from tailkeeper_sdk.decisions.measures import price_of
 from tailkeeper_sdk.pump.accounts import Curve, Pool
 from tailkeeper_sdk.pump.addresses import curve_address, pool_address
 from tailkeeper_sdk.rpc import Rpc
-from tailkeeper_sdk.rpc.client import MAX_ACCOUNTS
+from tailkeeper_sdk.rpc.gathering import MAX_ACCOUNTS
 from tailkeeper_sdk.tokens import TokenAccount
 
 SAMPLE_S = 60

@@ -17,9 +17,11 @@ from tailkeeper_sdk.companion.step import STEP_COMPUTE_UNITS
 from tailkeeper_sdk.decisions.record import Action, Decision, Entry, decide_for
 from tailkeeper_sdk.decisions.verdict import Reason, held
 from tailkeeper_sdk.rpc import Expired, TransactionFailed
+from tailkeeper_sdk.rpc.sender import Terms
 from tailkeeper_sdk.tail import DECIDE_COMPUTE_UNITS
 
 log = logging.getLogger(__name__)
+_ESTIMATE_LIFE_S = 600
 
 
 class Decider:
@@ -29,9 +31,12 @@ class Decider:
         self._script = script
         self._outbox = outbox
 
-    async def bill(self, snapshot: Snapshot, costs: int = 0) -> int:
+    async def least_bill(self, snapshot: Snapshot) -> int:
+        return self._bill(snapshot, await self._context.sender.terms(within_s=_ESTIMATE_LIFE_S), 0)
+
+    def _bill(self, snapshot: Snapshot, terms: Terms, costs: int) -> int:
         """For those costs, a `decide` and its step."""
-        fees = await self._outbox.fee(2, DECIDE_COMPUTE_UNITS) + await self._outbox.fee(1, STEP_COMPUTE_UNITS)
+        fees = terms.fee(2, DECIDE_COMPUTE_UNITS) + terms.fee(1, STEP_COMPUTE_UNITS)
         margin_pct = self._context.settings.bill_margin_pct
         return bill_for(costs + fees, margin_pct, snapshot.approval.terms.builder_bps)
 
@@ -50,8 +55,8 @@ class Decider:
         action = None
         if answer.outcome.reason is Reason.ACT:
             unbilled = await context.database.read(companions.unbilled, str(self._mint))
-            bill = await self.bill(snapshot, unbilled + answer.cost)
-            action = Action(await book.next_seq(snapshot), snapshot.time + life, bill)
+            bill = self._bill(snapshot, await context.sender.terms(), unbilled + answer.cost)
+            action = Action(book.next_seq(snapshot), snapshot.time + life, bill)
         record = Decision(
             **book.heading(snapshot),
             state=state,

@@ -104,10 +104,11 @@ class Follower:
         missed, whole = await self._missed()
         if not whole:
             self.progress.history.gap_until = (missed[-1].block_time if missed else None) or now
+        heard = {logs.signature: logs.logs for _, logs in self._held_back if LOG_TRUNCATED not in logs.logs}
         for row in reversed(missed):
-            events = []
+            events, logs = [], heard.get(row.signature)
             try:
-                events = await self._events(row.signature)
+                events = events_from_logs(logs) if logs else await self._events(row.signature)
             except _NotServed:
                 if row.block_time and now - row.block_time < _INDEXING_S:
                     raise

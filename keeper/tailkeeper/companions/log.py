@@ -1,5 +1,6 @@
 """The writing end of one coin's decision log."""
 
+from collections import deque
 from typing import Any, Self
 
 from sqlalchemy import Connection
@@ -11,15 +12,22 @@ from tailkeeper_sdk.decisions.record import Entry, Record, seal
 
 
 class DecisionLog:
-    def __init__(self, context: Context, mint: str, last: Entry | None) -> None:
+    def __init__(self, context: Context, mint: str, last: Entry | None, highest_seq: int) -> None:
         self.last = last
         self._context = context
         self._mint = mint
         self._key = str(context.agent_key.pubkey())
+        self._highest_seq = highest_seq
+        self._known: deque[tuple[int, str]] = deque(maxlen=2)
+        """The `seq` and hash last seen on chain, and of the action since. No read need check these."""
 
     @classmethod
     async def open(cls, context: Context, mint: str) -> Self:
-        return cls(context, mint, await context.database.read(decisions.latest, mint))
+        def read(connection: Connection) -> tuple[Entry | None, int]:
+            key = str(context.agent_key.pubkey())
+            return decisions.latest(connection, mint), decisions.highest_seq(connection, mint, key)
+
+        return cls(context, mint, *await context.database.read(read))
 
     def heading(self, snapshot: Snapshot) -> dict[str, Any]:
         """The fields that place the next record."""
@@ -49,14 +57,19 @@ class DecisionLog:
 
         await self._context.database.write(write)
         self.last = entry
+        if seq := decisions.seq_of(entry.record):
+            self._highest_seq = max(self._highest_seq, seq)
+            self._known.append((seq, decisions.pinned_hash(entry)))
 
-    async def next_seq(self, snapshot: Snapshot) -> int:
-        logged = await self._context.database.read(decisions.highest_seq, self._mint, self._key)
-        return max(logged, snapshot.tail.seq) + 1
+    def next_seq(self, snapshot: Snapshot) -> int:
+        return max(self._highest_seq, snapshot.tail.seq) + 1
 
     async def accounts_for(self, snapshot: Snapshot) -> bool:
         """Whether the decision on chain, if there is one, is in this log or already written down as a gap."""
         seq, on_chain = snapshot.tail.seq, snapshot.tail.record_hash.hex()
-        return seq == 0 or on_chain == await self._context.database.read(
-            decisions.hash_of_seq, self._mint, self._key, seq
-        )
+        if seq == 0 or (seq, on_chain) in self._known:
+            return True
+        if on_chain != await self._context.database.read(decisions.hash_of_seq, self._mint, self._key, seq):
+            return False
+        self._known.append((seq, on_chain))
+        return True

@@ -21,10 +21,7 @@ class Outbox:
 
     async def sign(self, instructions: Sequence[Instruction], *signers: Keypair, units: int) -> Send:
         signed = await self._context.sender.sign(instructions, self._context.fee_payer, *signers, units=units)
-        return Send(signed, self._mint, await self.fee(1 + len(signers), units))
-
-    async def fee(self, signatures: int, units: int) -> int:
-        return (await self._context.sender.terms()).fee(signatures, units)
+        return Send(signed, self._mint, (await self._context.sender.terms()).fee(1 + len(signers), units))
 
     async def deliver(self, send: Send, *, sent_before: bool = False) -> None:
         """Of one that is stored. Raises `Expired` or `TransactionFailed` unless it took effect."""

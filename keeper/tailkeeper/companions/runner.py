@@ -33,6 +33,7 @@ class Runner:
         pot = coin_addresses(context.program, mint).pot
         self.follower = Follower(context.rpc, mint, pot, memory.kept.progress, self._woken.set)
         self.checked_at = self._clock.now()
+        self._check_at: int | None = None
         self._reader = Reader(context.rpc, context.program, mint, Pubkey.from_string(script.declared.script))
         self._outbox = outbox = Outbox(context, str(mint), self._reader)
         self._upkeep = Upkeep(context, outbox, memory.kept)
@@ -63,6 +64,9 @@ class Runner:
             snapshot = await self._read()
         await self._memory.save(snapshot, self._script.model_name)
         self.checked_at = self._clock.now()
+        # On whole seconds, so that coins share their reads, and at first spread over the minute.
+        spread = bytes(self._mint)[0] % CHECK_S if self._check_at is None else 0
+        self._check_at = math.ceil(read_at) + CHECK_S - spread
 
     async def _read(self) -> Snapshot:
         self._reader.saw(self.follower.progress.slot)
@@ -77,4 +81,4 @@ class Runner:
                 await self.follower.catch_up(int(self._clock.now()))
 
     def _due_at(self) -> float:
-        return min(self.checked_at + CHECK_S, self._turns.due_at if self._turns else math.inf)
+        return min(self._check_at or 0, self._turns.due_at if self._turns else math.inf)

@@ -84,7 +84,7 @@ class Turns:
             snapshot,
             traded_at=self._follower.progress.traded_at,
             least_pot=round(self._context.settings.least_pot_sol * LAMPORTS_PER_SOL),
-            least_bill=await self._decider.bill(snapshot),
+            least_bill=await self._decider.least_bill(snapshot),
         )
         if rest is None:
             return False

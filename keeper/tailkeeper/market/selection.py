@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from tailkeeper.market.launch import GAP_S, Launch
-from tailkeeper_sdk.rpc.client import MAX_ACCOUNTS
+from tailkeeper_sdk.rpc.gathering import MAX_ACCOUNTS
 
 NEWEST_SHARE = 0.70
 MOVERS_SHARE = 0.25

@@ -1,7 +1,7 @@
 """What the keeper remembers of each companion, besides its log."""
 
 import msgspec
-from sqlalchemy import BigInteger, Column, Connection, String, Table, Text, insert, select, update
+from sqlalchemy import BigInteger, Column, Connection, String, Table, Text, bindparam, insert, select, update
 
 from tailkeeper.store.schema import metadata
 from tailkeeper_sdk.replies.agents import Status
@@ -16,6 +16,18 @@ companions = Table(
     Column("bills", BigInteger, nullable=False, server_default="0"),
     Column("builders_share", BigInteger, nullable=False, server_default="0"),
     Column("transaction_fees", BigInteger, nullable=False, server_default="0"),
+)
+# Built once, because building a statement costs more than running it.
+_UPDATE = update(companions).filter_by(mint=bindparam("of"))
+_UNBILLED = select(companions.c.unbilled).filter_by(mint=bindparam("of"))
+_SPEND = _UPDATE.values(
+    unbilled=companions.c.unbilled + bindparam("cost"),
+    transaction_fees=companions.c.transaction_fees + bindparam("fee"),
+)
+_BILL = _UPDATE.values(
+    unbilled=0,
+    bills=companions.c.bills + bindparam("paid"),
+    builders_share=companions.c.builders_share + bindparam("share"),
 )
 
 
@@ -34,7 +46,7 @@ def remembered(connection: Connection, mint: str) -> str:
 
 def remember(connection: Connection, mint: str, memory: str, standing: Status) -> None:
     values = {"memory": memory, "standing": msgspec.json.encode(standing).decode()}
-    connection.execute(update(companions).filter_by(mint=mint).values(values))
+    connection.execute(_UPDATE, {"of": mint, **values})
 
 
 def standing(connection: Connection, mint: str) -> Status | None:
@@ -44,24 +56,18 @@ def standing(connection: Connection, mint: str) -> Status | None:
 
 def unbilled(connection: Connection, mint: str) -> int:
     """Lamports that the operator has spent on this companion since its last bill."""
-    return connection.scalar(select(companions.c.unbilled).filter_by(mint=mint)) or 0
+    return connection.scalar(_UNBILLED, {"of": mint}) or 0
 
 
 def add_cost(connection: Connection, mint: str, lamports: int) -> None:
     if lamports:
-        _add(connection, mint, unbilled=lamports)
+        connection.execute(_SPEND, {"of": mint, "cost": lamports, "fee": 0})
 
 
 def add_fee(connection: Connection, mint: str, lamports: int) -> None:
-    _add(connection, mint, unbilled=lamports, transaction_fees=lamports)
+    connection.execute(_SPEND, {"of": mint, "cost": lamports, "fee": lamports})
 
 
 def book_bill(connection: Connection, mint: str, paid: int, builders_share: int) -> None:
     """What the 1% limit cut from a bill is the operator's loss, and is not asked for again."""
-    _add(connection, mint, bills=paid, builders_share=builders_share)
-    connection.execute(update(companions).filter_by(mint=mint).values(unbilled=0))
-
-
-def _add(connection: Connection, mint: str, **lamports: int) -> None:
-    totals = {name: companions.c[name] + more for name, more in lamports.items()}
-    connection.execute(update(companions).filter_by(mint=mint).values(totals))
+    connection.execute(_BILL, {"of": mint, "paid": paid, "share": builders_share})

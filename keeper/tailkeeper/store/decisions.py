@@ -12,6 +12,7 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    bindparam,
     func,
     insert,
     select,
@@ -43,6 +44,7 @@ decisions = Table(
     Index(None, "mint", "status", "index"),
 )
 _INSERT = insert(decisions)
+_UPDATE = update(decisions).filter_by(mint=bindparam("of"), index=bindparam("at"))
 _LATER = ("hash", "signature", "status", "decide", "step", "journal", "narrator")
 _ENTRIES = select(decisions.c.index, decisions.c.record, *decisions.c[_LATER])
 _decode: Any = msgspec.json.Decoder(Record).decode
@@ -52,15 +54,20 @@ def _entry(row: Row[*tuple[Any, ...]]) -> Entry:
     return Entry(_decode(row.record), *row[2:])
 
 
-def _seq(record: Record) -> int | None:
+def seq_of(record: Record) -> int | None:
     if isinstance(record, Gap):
         return record.seq
     return record.action.seq if isinstance(record, Decision) and record.action else None
 
 
+def pinned_hash(entry: Entry) -> str:
+    """What the chain holds with that entry's `seq`."""
+    return entry.record.missing if isinstance(entry.record, Gap) else entry.hash
+
+
 def append(connection: Connection, entry: Entry) -> None:
     record = entry.record
-    row = {"mint": record.mint, "index": record.index, "key": record.key, "seq": _seq(record)}
+    row = {"mint": record.mint, "index": record.index, "key": record.key, "seq": seq_of(record)}
     later = {name: getattr(entry, name) for name in _LATER}
     connection.execute(_INSERT, row | later | {"record": canonical(record).decode()})
     events.publish(connection, "decision", record.mint, record.time, entry)
@@ -69,13 +76,13 @@ def append(connection: Connection, entry: Entry) -> None:
 def update_fate(connection: Connection, entry: Entry, now: float) -> None:
     record = entry.record
     fate = {"status": entry.status, "step": entry.step, "journal": entry.journal}
-    connection.execute(update(decisions).filter_by(mint=record.mint, index=record.index).values(fate))
+    connection.execute(_UPDATE, {"of": record.mint, "at": record.index, **fate})
     events.publish(connection, "step" if entry.status == "spent" else "decision", record.mint, now, entry)
 
 
 def update_journal(connection: Connection, entry: Entry, now: float) -> None:
     record, told = entry.record, {"journal": entry.journal, "narrator": entry.narrator}
-    connection.execute(update(decisions).filter_by(mint=record.mint, index=record.index).values(told))
+    connection.execute(_UPDATE, {"of": record.mint, "at": record.index, **told})
     events.publish(connection, "decision", record.mint, now, entry)
 
 
@@ -101,10 +108,7 @@ def hash_of_seq(connection: Connection, mint: str, key: str, seq: int) -> str | 
     row = connection.execute(
         _ENTRIES.filter_by(mint=mint, key=key, seq=seq).order_by(decisions.c.index.desc())
     ).first()
-    if row is None:
-        return None
-    entry = _entry(row)
-    return entry.record.missing if isinstance(entry.record, Gap) else entry.hash
+    return pinned_hash(_entry(row)) if row else None
 
 
 def newest(

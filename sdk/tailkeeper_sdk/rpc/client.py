@@ -11,6 +11,7 @@ from solders.pubkey import Pubkey
 
 from tailkeeper_sdk.rpc import replies
 from tailkeeper_sdk.rpc.errors import BadReply, NoHistory, RateLimited, Retryable, translate
+from tailkeeper_sdk.rpc.gathering import MAX_ACCOUNTS, Gatherer
 from tailkeeper_sdk.rpc.replies import Account, Accounts, AtSlot, Commitment
 from tailkeeper_sdk.rpc.transaction import Transaction
 from tailkeeper_sdk.rpc.transport import HttpTransport, Transport
@@ -19,7 +20,6 @@ T = TypeVar("T")
 Address = Pubkey | str
 
 MAINNET_GENESIS = "5eykt4UsFv8P8NJdTREpY1vzqKqZKvdpKuc147dw2N9d"
-MAX_ACCOUNTS = 100
 MAX_STATUSES = 256
 _SIGNATURES_PAGE = 1000
 _LONGEST_PAUSE_S = 60.0
@@ -47,6 +47,8 @@ class Rpc:
         self._limiter = AsyncLimiter(1, 1 / rate) if rate else None
         self._attempts = attempts
         self._paused_until = 0.0
+        self.shared = Gatherer(self.accounts)
+        """For many readers of a few accounts each."""
 
     @classmethod
     def at(cls, url: str, *, rate: float | None = None, attempts: int = 4) -> Self:
@@ -56,6 +58,7 @@ class Rpc:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self.shared.close()
         await self._transport.aclose()
 
     async def call(self, method: str, *params: object, shape: type[T], retry: bool = True) -> T:

@@ -21,13 +21,13 @@ class _Params(msgspec.Struct):
     result: AtSlot[Logs]
 
 
-class _Frame(msgspec.Struct):
+class Frame(msgspec.Struct):
     id: int | None = None
     result: int | bool | None = None
     params: _Params | None = None
 
 
-_decode = msgspec.json.Decoder(_Frame).decode
+decode_frame = msgspec.json.Decoder(Frame).decode
 
 
 class LogStream:
@@ -91,7 +91,7 @@ class LogStream:
 
     def _received(self, raw: bytes) -> None:
         try:
-            frame = _decode(raw)
+            frame = decode_frame(raw)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             return
         if frame.params:

@@ -78,15 +78,16 @@ class Sender:
         self._waiting: dict[Signed, list[asyncio.Future[Landed]]] = {}
         self._watcher: asyncio.Task[None] | None = None
 
-    async def terms(self) -> Terms:
+    async def terms(self, *, within_s: float = _TERMS_LIFE_S) -> Terms:
+        """Older ones will do for an estimate, but not to sign with."""
         async with self._fetching_terms:
             now = asyncio.get_running_loop().time()
-            if self._terms is None or now - self._terms[0] > _TERMS_LIFE_S:
-                latest = await self._rpc.blockhash()
+            if self._terms is None or now - self._terms[0] > within_s:
+                latest, unit_price = await asyncio.gather(self._rpc.blockhash(), self._unit_price())
                 blockhash = Hash.from_string(latest.blockhash)
                 if self._terms and self._terms[1].blockhash != blockhash:
                     self._asked.clear()
-                self._terms = now, Terms(blockhash, latest.last_valid_block_height, await self._unit_price())
+                self._terms = now, Terms(blockhash, latest.last_valid_block_height, unit_price)
             return self._terms[1]
 
     async def _unit_price(self) -> int:
