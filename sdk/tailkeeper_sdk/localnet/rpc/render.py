@@ -4,6 +4,7 @@ import binascii
 from decimal import Decimal
 from typing import Any, Literal
 
+import zstandard
 from based58 import b58decode, b58encode
 from msgspec import Struct
 from solders.message import MessageV0, MessageV1
@@ -24,7 +25,7 @@ class _Slice(Struct, frozen=True):
 
 
 class AccountConfig(Config, frozen=True):
-    encoding: Literal["binary", "base58", "base64", "jsonParsed"] | None = None
+    encoding: Literal["binary", "base58", "base64", "base64+zstd", "jsonParsed"] | None = None
     data_slice: _Slice | None = None
 
 
@@ -52,7 +53,9 @@ def account(stored: Stored | None, config: AccountConfig, usual: str = "binary")
     encoding, cut = config.encoding or usual, config.data_slice
     data = stored.data[cut.offset : cut.offset + cut.length] if cut else stored.data
     shown: object = binary(data, "base64")
-    if encoding in ("binary", "base58"):
+    if encoding == "base64+zstd":
+        shown = zstandard.compress(data), encoding
+    elif encoding in ("binary", "base58"):
         if len(data) > _MOST_BASE58_BYTES:
             limit = f"should be less than {_MOST_BASE58_BYTES} bytes, please use Base64 encoding."
             raise Fault(-32600, f"Encoded binary (base 58) data {limit}")
