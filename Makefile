@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint programs settings samples test-validator test-cluster test-install pins
+.PHONY: demo test bench lint programs settings samples test-validator test-cluster test-install pins
 
 demo: $(READY) ## The whole product on a local chain. Pass flags as ARGS="--speed 5".
 	@exec $(BIN)/tailkeeper demo $(ARGS)
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+bench: $(READY) ## Everything in docs/performance.md, or ARGS="logs curves". The whole takes about 45 minutes.
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff format --check

@@ -1,14 +1,14 @@
-"""A thousand desks' look, and the pages' queries with a million calls stored."""
+"""A thousand desks' look at one market."""
 
 import asyncio
-import statistics
 import tempfile
 import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection
 
+from benchmarks.rows import Figure, Row
 from tailkeeper.desks.service import Desks
 from tailkeeper.desks.settings import DeskSettings
 from tailkeeper.market.player import TapePlayer
@@ -16,14 +16,12 @@ from tailkeeper.market.settings import MarketSettings
 from tailkeeper.replay.clock import VirtualClock
 from tailkeeper.store import coins, desk_reads
 from tailkeeper.store.database import Database
-from tailkeeper.store.desks import calls, desk_log, tracks
 from tailkeeper_sdk.pump.maths import INITIAL_REAL_TOKENS, INITIAL_VIRTUAL_SOL, INITIAL_VIRTUAL_TOKENS
 from tailkeeper_sdk.replies.coins import Coin
 from tailkeeper_sdk.tape import Event, Launched, Priced
 
 DESKS = 1_000
 LAUNCHES = 700  # twenty minutes of a day of 50,000
-CALLS = 1_000_000
 START = 1_800_000_000
 
 
@@ -48,53 +46,13 @@ def adopt(connection: Connection) -> None:
         coins.add(connection, Coin(f"desk{number}", "Desk", "DESK", "dev", START))
 
 
-def fill(connection: Connection) -> None:
-    """The worst case: every call has a track of its own, as when a model answers each desk."""
-    track = dict(connection.execute(select(tracks)).mappings().first() or {}) | {
-        "observed": False,
-        "done_at": 0,
-    }
-    for first in range(DESKS, CALLS, DESKS):
-        rows = [
-            {"desk": f"desk{n % DESKS}", "track": n, "at": START + n / 2} for n in range(first, first + DESKS)
-        ]
-        connection.execute(
-            insert(tracks), [track | {"id": row["track"], "mint": str(row["track"])} for row in rows]
-        )
-        connection.execute(insert(calls).values(why="Best score over the bar"), rows)
-        lines = [{"desk": row["desk"], "at": row["at"]} for row in rows]
-        connection.execute(insert(desk_log).values(kind="call", text="Called"), lines)
-
-
-async def timed(label: str, work: Callable[[], Awaitable[object]]) -> None:
-    wall, cpu = time.perf_counter(), time.process_time()
+async def timed(name: str, work: Callable[[], Awaitable[object]], limit_ms: float | None = None) -> Figure:
+    began = time.perf_counter()
     await work()
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    print(f"{label}: {wall * 1e3:.0f} ms, {cpu * 1e3:.0f} ms of CPU")
+    return Figure(name, (time.perf_counter() - began) * 1e3, "ms", limit_ms)
 
 
-async def pages(database: Database, desks: Desks) -> None:
-    queries: dict[str, Callable[[int], Awaitable[object]]] = {
-        "latest calls": lambda n: database.read(desk_reads.latest_calls, cursor=CALLS - 999 * n),
-        "a desk's calls": lambda n: database.read(
-            desk_reads.latest_calls, f"desk{n}", cursor=CALLS - 900 * n
-        ),
-        "a desk's log": lambda n: database.read(desk_reads.log, f"desk{n}"),
-        "a desk's record": lambda n: database.read(desk_reads.standing, f"desk{n}"),
-        "the leaderboard": lambda n: database.read(desk_reads.leaderboard, cursor=n),
-        "calls in a day": lambda n: database.read(desk_reads.calls_since, START + n),
-        "PAD.md": lambda n: desks.pad(f"desk{n}"),
-    }
-    for label, query in queries.items():
-        times = []
-        for number in range(0, DESKS, 5):
-            began = time.perf_counter()
-            await query(number)
-            times.append(time.perf_counter() - began)
-        print(f"{label}, with {CALLS:,} calls: p95 {statistics.quantiles(times, n=20)[-1] * 1e3:.1f} ms")
-
-
-async def main() -> None:
+async def measure() -> list[Row | Figure]:
     clock = VirtualClock(START)
     player = TapePlayer(market(), MarketSettings.load(market_push=True), clock)
 
@@ -107,13 +65,11 @@ async def main() -> None:
         desks = Desks(database, player.market, clock, DeskSettings.load())
         await desks.restore()
         await wait(120)
-        await timed(f"{DESKS:,} desks look at {LAUNCHES} launches and call", desks.look)
-        print(f"  calls made: {await database.read(desk_reads.calls_since, START):,}")
+        look = await timed(f"{DESKS:,} desks look at {LAUNCHES} launches and call", desks.look, 1_000)
+        assert await database.read(desk_reads.calls_since, START) == DESKS
         await wait(16)
-        await timed("they all hit", desks.follow)
-        await database.write(fill)
-        await pages(database, desks)
+        return [look, await timed("their calls all hit", desks.follow)]
 
 
-if __name__ == "__main__":
-    asyncio.run(main())
+def rows(quick: bool) -> list[Row | Figure]:
+    return asyncio.run(measure())

@@ -1,10 +1,6 @@
-"""The local chain as a process: its start and stop, its share of a core, and how quickly it answers.
-
-Arguments are passed on to `tailkeeper localnet`, such as `--tape PATH --speed 20`.
-"""
+"""The local chain as a process: its start, its share of a core, and how quickly it answers."""
 
 import sqlite3
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -15,6 +11,8 @@ from pathlib import Path
 import httpx
 import psutil  # type: ignore[import-untyped]
 
+from benchmarks.rows import Figure, Row, percentile
+
 _WARM_UP_S, _MEASURED_S = 10, 20
 _REQUEST = {"jsonrpc": "2.0", "id": 1, "method": "getSlot"}
 
@@ -24,18 +22,16 @@ def _transactions(folder: str) -> int:
         return int(db.execute("SELECT count(*) FROM transactions").fetchone()[0])
 
 
-def main() -> None:
+def rows(quick: bool) -> list[Row | Figure]:
     with tempfile.TemporaryDirectory() as folder, httpx.Client(trust_env=False) as client:
         tailkeeper = Path(sys.executable).with_name("tailkeeper")
         command = [str(tailkeeper), "localnet", "--port", "0", "--data", folder, "--exit-with-stdin"]
         began = time.monotonic()
-        with subprocess.Popen(
-            [*command, *sys.argv[1:]], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        ) as chain:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as chain:
             assert chain.stdout
             url = chain.stdout.readline().split()[1].decode()
             client.post(url, json=_REQUEST).raise_for_status()
-            print(f"first answer after {time.monotonic() - began:.2f} s")
+            start_s = time.monotonic() - began
             time.sleep(_WARM_UP_S)
 
             process, waits = psutil.Process(chain.pid), []
@@ -44,17 +40,13 @@ def main() -> None:
                 waits.append(client.post(url, json=_REQUEST).elapsed.total_seconds() * 1000)
                 time.sleep(0.05)
             cpu, count = sum(process.cpu_times()[:2]) - cpu, _transactions(folder) - count
-            print(f"{count / _MEASURED_S:.0f} transactions a second on {cpu / _MEASURED_S:.0%} of a core")
-            print(f"RPC answers in {statistics.median(waits):.1f} ms, and at worst {max(waits):.0f} ms")
-            print(f"{process.memory_info().rss / 1e6:.0f} MB of memory")
-
-            began = time.monotonic()
-            chain.terminate()
-            chain.wait()
-            print(f"stopped in {time.monotonic() - began:.2f} s")
+            megabytes = process.memory_info().rss / 1e6
         size = sum(file.stat().st_size for file in Path(folder).iterdir())
-        print(f"{size / max(_transactions(folder), 1) / 1000:.1f} kB of disk for each transaction")
-
-
-if __name__ == "__main__":
-    main()
+        return [
+            Figure("local chain: first answer", start_s, "s"),
+            Figure("local chain: its simulated market", count / _MEASURED_S, "transactions a second"),
+            Figure("local chain: load", cpu / _MEASURED_S * 100, "% of a core"),
+            Figure("local chain: an RPC call, p50", percentile(waits, 50), "ms"),
+            Figure("local chain: memory", megabytes, "MB"),
+            Figure("local chain: disk", size / _transactions(folder) / 1_000, "kB a transaction"),
+        ]

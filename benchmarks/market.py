@@ -1,29 +1,25 @@
-"""The market at scale: memory over a week, push mode's delay, and RPC calls a day."""
+"""The market at scale: memory over a week, and push mode's delay."""
 
 import asyncio
 import multiprocessing
 import random
 import resource
-import statistics
 import struct
-import sys
 import time
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import aclosing
 from multiprocessing.connection import Connection
 
 import msgspec
 from solders.pubkey import Pubkey
 from websockets.asyncio.server import ServerConnection, serve
 
+from benchmarks.rows import Figure, Row, percentile
 from tailkeeper.hunt.score import Judge
-from tailkeeper.market import closer
 from tailkeeper.market.curves import RpcCurves
 from tailkeeper.market.launch import Launch
 from tailkeeper.market.market import Market
-from tailkeeper.market.metadata import Gateways
 from tailkeeper.market.player import TapePlayer
 from tailkeeper.market.push import PushFeed
 from tailkeeper.market.settings import MarketSettings
@@ -38,7 +34,6 @@ LAUNCHES_A_DAY = 50_000
 COINS = 5_000
 TRADES_A_SECOND = 2_000
 SECONDS = 20
-HELD = 34  # a desk's ten open calls, and the skips
 
 
 class SetClock:
@@ -79,15 +74,14 @@ def week() -> Iterator[Event]:
             yield Traded(launch.at, mint, *reserves(rng), trader=launch.mint, is_buy=True, lamports=1)
 
 
-def memory_by_day() -> list[tuple[int, int]]:
-    """Peak megabytes, and thousands of live objects."""
+def memory_by_day() -> list[float]:
+    """Peak megabytes."""
     clock, peaks = SetClock(), []
     player = TapePlayer(week(), MarketSettings(market_push=True, market_poll_s=30), clock)
     for day in range(1, 8):
         clock.time = day * DAY_S
         player.advance()
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        peaks.append((peak // 1024, sys.getallocatedblocks() // 1000))
+        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1_024)
     assert player.market.summary(clock.time).launches == 7 * LAUNCHES_A_DAY
     return peaks
 
@@ -189,43 +183,12 @@ async def push_delays() -> tuple[list[float], float]:
     return [when - began for when in scored], cpu
 
 
-async def calls_a_day(*, push: bool) -> tuple[int, int]:
-    """Curve reads and closer looks, from two hours in which every launch is promising."""
-    clock, curves, looks = SetClock(), Node(), Node()
-    market, count = Market(RpcCurves(Rpc(curves), clock)), 0
-    for number in range(HELD):
-        market.hold(str(key(10**8 + number)))
-    if push:
-        market.stream_opened()
-    async with aclosing(Gateways((), clock)) as gateways:
-        look = closer.CloserLook(market, Rpc(looks), gateways, lambda launch, now: 100, clock)
-        for second in range(1, 7_201):
-            clock.time = second
-            while count < second * LAUNCHES_A_DAY / DAY_S:
-                market.apply(msgspec.structs.replace(launched(count, second), streamed=push))
-                count += 1
-            if push:
-                market.stream_heard(second)
-            if second % MarketSettings().market_poll_s == 0:
-                await market.poll(second)
-            if second % closer.EVERY_S == 0:
-                await look.look()
-    return curves.calls.total() * 12, looks.calls.total() * 12
-
-
-def main() -> None:
-    megabytes, objects = zip(*memory_by_day(), strict=True)
-    print(f"each day at {LAUNCHES_A_DAY:,} launches: peak MB {megabytes}, thousands of objects {objects}")
-    delays, cpu = asyncio.run(push_delays())
-    cuts = statistics.quantiles(delays, n=100)
-    print(
-        f"push, {TRADES_A_SECOND:,} trades a second over {COINS:,} coins: frame to score"
-        f" p50 {cuts[49] * 1e3:.1f} ms, p99 {cuts[98] * 1e3:.1f} ms, {cpu / SECONDS:.0%} of a core"
-    )
-    for mode in ("poll", "push"):
-        curves, looks = asyncio.run(calls_a_day(push=mode == "push"))
-        print(f"RPC calls a day, {mode}: {curves:,} for curves, at most {looks:,} for the closer look")
-
-
-if __name__ == "__main__":
-    main()
+def rows(quick: bool) -> list[Row | Figure]:
+    megabytes, (delays, cpu) = memory_by_day(), asyncio.run(push_delays())
+    push = f"push, {TRADES_A_SECOND:,} trades a second over {COINS:,} coins"
+    return [
+        Figure(f"market at {LAUNCHES_A_DAY:,} launches a day: memory, day 1", megabytes[0], "MB"),
+        Figure(f"market at {LAUNCHES_A_DAY:,} launches a day: memory, day 7", megabytes[-1], "MB"),
+        Figure(f"{push}: frame to score, p99", percentile(delays, 99) * 1e3, "ms", 100),
+        Figure(f"{push}: load", cpu / SECONDS * 100, "% of a core"),
+    ]

@@ -1,7 +1,4 @@
-"""`tailkeeper replay` over a folder of price paths, and over the same ten times end to end.
-
-python -m benchmarks.replay FOLDER
-"""
+"""`tailkeeper replay` over the recorded price paths, and over the same ten times end to end."""
 
 import csv
 import gzip
@@ -12,6 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.recorded import recorded
+from benchmarks.rows import Figure, Row
 from tailkeeper_sdk.tape.base import lines_of
 
 COPIES = 10
@@ -28,9 +27,6 @@ def measure(tape: Path, scratch: Path) -> tuple[float, int, float]:
         output.seek(0)
         summary = json.load(output)
     seconds, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1_024
-    print(
-        f"{summary['launches']:,} launches, {summary['calls']:,} calls: {seconds:.1f} CPU s, {megabytes} MB"
-    )
     return seconds, megabytes, summary["end"] - summary["start"]
 
 
@@ -51,17 +47,16 @@ def repeat(source: Path, target: Path, span_s: float) -> None:
                 writer.writerow(row)
 
 
-def main() -> None:
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
+def rows(quick: bool) -> list[Row | Figure]:
     with tempfile.TemporaryDirectory() as folder:
-        tape, scratch = Path(sys.argv[1]), Path(folder)
+        tape, scratch = recorded() / "paths", Path(folder)
         seconds, megabytes, span_s = measure(tape, scratch)
         for source in tape.glob("*.csv*"):
             repeat(source, scratch, span_s)
         longer, larger, _ = measure(scratch, scratch)
-    print(f"{longer / seconds:.1f} times the time, {larger / megabytes:.2f} times the memory")
-
-
-if __name__ == "__main__":
-    main()
+    return [
+        Figure("replay of the recorded paths", seconds, "s of CPU", 30),
+        Figure("replay of the recorded paths", megabytes, "MB", 500),
+        Figure(f"replay of {COPIES} times the tape", longer / seconds, "times the time", 11),
+        Figure(f"replay of {COPIES} times the tape", larger, "MB"),
+    ]

@@ -1,5 +1,8 @@
 """What a benchmark reports. A module that has any gives them from `rows(quick)`."""
 
+import statistics
+from collections.abc import Sequence
+from importlib import import_module
 from typing import NamedTuple
 
 
@@ -27,3 +30,12 @@ class Figure(NamedTuple):
     unit: str
     limit: float | None = None
     """The most that we aim for."""
+
+
+def percentile(values: Sequence[float], percent: int) -> float:
+    return statistics.quantiles(values, n=100, method="inclusive")[percent - 1]
+
+
+def rows_of(module: str, quick: bool) -> list[Row | Figure]:
+    found: list[Row | Figure] = import_module(f"benchmarks.{module}").rows(quick)
+    return found

@@ -1,21 +1,16 @@
 """How soon an armed desk's call becomes a sent buy, on a local chain in a process of its own."""
 
 import asyncio
-import statistics
-import sys
 import tempfile
 import time
 import timeit
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from pathlib import Path
-from subprocess import PIPE
-from typing import NamedTuple
 
 import uvloop
 from solders.hash import Hash
 from solders.keypair import Keypair
 
+from benchmarks.rows import Figure, Row, percentile
 from tailkeeper.desks import follow
 from tailkeeper.keystore import Keystore, KeystoreSettings
 from tailkeeper.loops import Loops
@@ -28,6 +23,7 @@ from tailkeeper.trading import build, guard
 from tailkeeper.trading.payout import Payout
 from tailkeeper.trading.service import Trading
 from tailkeeper.trading.settings import TradingSettings
+from tailkeeper_cli.demo.chain import address_of, local_chain
 from tailkeeper_sdk.clock import WallClock
 from tailkeeper_sdk.keys import address
 from tailkeeper_sdk.localnet.genesis import ADMIN, CURVE_SETTINGS
@@ -41,12 +37,6 @@ from tailkeeper_sdk.tokens import LAMPORTS_PER_SOL, TOKEN_2022_PROGRAM
 
 DESKS, BUYS_EACH = 100, 3
 SETTINGS = TradingSettings.load(trading="live", onchain_signing=True)
-
-
-class Span(NamedTuple):
-    wall: float
-    cpu: float
-    """The keeper's own."""
 
 
 class Timed(HttpTransport):
@@ -63,21 +53,6 @@ class Timed(HttpTransport):
         return reply
 
 
-@asynccontextmanager
-async def local_chain(data: Path) -> AsyncIterator[str]:
-    main = "from tailkeeper_cli.main import main; main()"
-    flags = ("--port", "0", "--no-market", "--exit-with-stdin", "--data", str(data / "chain"))
-    chain = await asyncio.create_subprocess_exec(
-        sys.executable, "-c", main, "localnet", *flags, stdin=PIPE, stdout=PIPE
-    )
-    assert chain.stdout
-    try:
-        yield (await chain.stdout.readline()).split()[1].decode()
-    finally:
-        chain.terminate()
-        await chain.wait()
-
-
 async def armed_desk(database: Database, keystore: Keystore, trading: Trading, outsider: Sender) -> str:
     mint, dev = str(Keypair().pubkey()), ADMIN.pubkey()
     await outsider.run(build.pay(Payout(dev, address(keystore.address(mint)), LAMPORTS_PER_SOL)), ADMIN)
@@ -87,7 +62,7 @@ async def armed_desk(database: Database, keystore: Keystore, trading: Trading, o
     return mint
 
 
-async def one_buy(database: Database, trading: Trading, outsider: Sender, wire: Timed, desk: str) -> Span:
+async def one_buy(database: Database, trading: Trading, outsider: Sender, wire: Timed, desk: str) -> float:
     key, dev = Keypair(), ADMIN.pubkey()
     await outsider.run([curve.create(key.pubkey(), dev, dev, "Called", "CALLED", "")], ADMIN, key)
     track = follow.start(SETTINGS.follow_rules, LAUNCH_RESERVES, time.time())
@@ -95,18 +70,17 @@ async def one_buy(database: Database, trading: Trading, outsider: Sender, wire: 
     [(_, [call])] = await database.write(
         desk_writes.place, [], [Opening(sighting, "screen", track, [Caller(desk, "")])]
     )
-    began, worked = time.perf_counter(), time.process_time()
+    began = time.perf_counter()
     trading.called(call)
-    sent_at = await asyncio.wait_for(wire.sent.get(), 30)
-    return Span(sent_at - began, time.process_time() - worked)
+    return await asyncio.wait_for(wire.sent.get(), 30) - began
 
 
-async def buys(data: Path) -> list[Span]:
+async def buys(data: Path) -> list[float]:
     clock, keystore = WallClock(), Keystore.open(data, KeystoreSettings.load(keystore_key=""), mainnet=False)
     with Database.open(data / "keeper.db") as database:
         async with (
-            local_chain(data) as url,
-            Rpc.at(url) as other,
+            local_chain("--port", 0, "--no-market", "--data", data / "chain") as chain,
+            Rpc.at(url := f"http://{await address_of(chain)}") as other,
             Rpc(wire := Timed(url)) as rpc,
             Loops(clock) as loops,
         ):
@@ -129,15 +103,11 @@ def guard_seconds() -> float:
     return timeit.timeit(lambda: guard.check(message, intent), number=2_000, timer=time.process_time) / 2_000
 
 
-def main() -> None:
+def rows(quick: bool) -> list[Row | Figure]:
     with tempfile.TemporaryDirectory() as folder:
-        spans = uvloop.run(buys(Path(folder)))
-    print(f"from a call to its sent buy, over {len(spans)} buys by {DESKS} desks")
-    for name, seconds in zip(Span._fields, zip(*spans, strict=True), strict=True):
-        cuts = statistics.quantiles(seconds, n=100, method="inclusive")
-        print(f"  {name}: p50 {cuts[49] * 1e3:.1f} ms, p99 {cuts[98] * 1e3:.1f} ms")
-    print(f"the guard: {guard_seconds() * 1e6:.0f} µs of CPU a message")
-
-
-if __name__ == "__main__":
-    main()
+        waits = [seconds * 1e3 for seconds in uvloop.run(buys(Path(folder)))]
+    return [
+        Figure("call to sent buy, p50", percentile(waits, 50), "ms"),
+        Figure("call to sent buy, p99", percentile(waits, 99), "ms", 50),
+        Figure("the guard, on a message", guard_seconds() * 1e6, "µs of CPU"),
+    ]

@@ -1,8 +1,9 @@
 import os
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from benchmarks.recorded import FOLDER, MISSING
 
 pytest_plugins = ["tests.localnet.fixtures", "tests.companions.fixtures", "tests.store.postgres"]
 
@@ -13,11 +14,9 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def recorded():
     """The folder of recorded mainnet data, which is not part of the repository."""
-    folder = Path(os.environ.get("TAILKEEPER_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
-    if not folder.is_dir():
-        reason = f"no recorded data in {folder}: set TAILKEEPER_TEST_DATA"
-        pytest.fail(reason) if os.environ.get("CI") == "true" else pytest.skip(reason)
-    return folder.resolve()
+    if not FOLDER.is_dir():
+        pytest.fail(MISSING) if os.environ.get("CI") == "true" else pytest.skip(MISSING)
+    return FOLDER
 
 
 @pytest.fixture(autouse=True)

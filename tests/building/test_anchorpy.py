@@ -1,17 +1,14 @@
-"""Stock anchorpy cannot be installed beside our solders, so it gets an environment of its own."""
-
-import hashlib
 import re
 import subprocess
 import sys
 from pathlib import Path
 
-import platformdirs
 import pytest
-from filelock import FileLock
 
+from benchmarks.stock import anchorpy_python, ask_peer
 from tailkeeper_sdk import bundled
-from tailkeeper_sdk.pump.maths import SUPPLY
+from tailkeeper_sdk.pump.addresses import PUMP_PROGRAM
+from tailkeeper_sdk.pump.maths import INITIAL_VIRTUAL_SOL, INITIAL_VIRTUAL_TOKENS, SUPPLY, market_cap
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "anchorpy"
 READ_IDL = "from anchorpy import *; print(*Coder(Idl.from_json(open(0).read())).instruction.ix_layout)"
@@ -25,16 +22,7 @@ def run(*command, **options):
 
 @pytest.fixture(scope="module")
 def python():
-    """Installed on first use and kept, like the toolchain."""
-    pins = EXAMPLE / "requirements.txt"
-    key = hashlib.sha256(pins.read_bytes() + sys.version.encode()).hexdigest()[:12]
-    folder = platformdirs.user_cache_path("tailkeeper", ensure_exists=True) / f"anchorpy-{key}"
-    with FileLock(f"{folder}.lock"):
-        if not (folder / ".ready").exists():
-            run(sys.executable, "-m", "venv", "--clear", folder)
-            run(folder / "bin" / "pip", "install", "--quiet", "--requirement", pins)
-            (folder / ".ready").touch()
-    return folder / "bin" / "python"
+    return anchorpy_python()
 
 
 @pytest.mark.parametrize("program", [bundled.COMPANION, *bundled.EXAMPLES], ids=lambda program: program.name)
@@ -46,6 +34,9 @@ def test_anchorpy_reads_each_legacy_idl(python, program):
 def test_the_example_reads_the_state_decides_and_steps(python, start_localnet, tmp_path):
     url = start_localnet("--no-market").url
     mint = run(sys.executable, EXAMPLE / "launch_coin.py", url, tmp_path).strip()
+    # Its `fetch_multiple` asks for compressed accounts, in a batch.
+    fetched = ask_peer("curves", url=url, program=str(PUMP_PROGRAM), mints=[mint], reads=1)
+    assert fetched["caps"] == [market_cap(INITIAL_VIRTUAL_SOL, INITIAL_VIRTUAL_TOKENS)]
     launched, decided, stepped = run(python, "-I", EXAMPLE / "drive.py", url, tmp_path, mint).splitlines()
     assert launched == f"launched: seq 0, option 0, standing False, supply {SUPPLY}"
     assert decided == f"decided: seq 1, option 1, standing True, supply {SUPPLY}"

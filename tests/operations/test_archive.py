@@ -82,7 +82,7 @@ async def test_nothing_leaves_the_database_unless_its_file_is_written(database, 
     assert await database.read(rows) == COUNT
 
 
-@pytest.mark.parametrize("content", [None, b"", b"\x1f\x8b\x08 rot", gzip.compress(b"{}\n" * 5)])
+@pytest.mark.parametrize("content", [None, b"", b"\x1f\x8b\x08 rot", gzip.compress(b"{}\n" * 5, mtime=0)])
 async def test_a_damaged_file_is_an_error_and_an_alert_and_never_a_shorter_log(
     archive, tmp_path, caplog, content
 ):
