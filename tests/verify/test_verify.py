@@ -265,7 +265,7 @@ async def test_the_command_exits_0_1_and_2(rig, start_localnet):
     assert run([b"<html>"])[0] == 2
     rig.chain.stop()
     code, said = run(lines, "--json")
-    assert (code, json.loads(said)["not_checked"]) == (2, ["the RPC did not answer (ConnectError)"])
+    assert (code, json.loads(said)["not_checked"]) == (2, ["the RPC did not answer (ClientConnectorError)"])
     rig.chain = start_localnet("--no-market", "--keep-slots", 1, data=rig.chain.data)
     code, said = run(lines)
     assert (code, "NOT CHECKED the RPC's history lacks" in said) == (2, True)

@@ -1,10 +1,10 @@
 """From a model's probabilities to what happens. The keeper applies this, and `verify` applies it again."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
 
 from msgspec import Struct
@@ -66,13 +66,14 @@ def normalise(
     if not all(0 <= gates[name] <= 1 for name in asked):
         raise BadData("a gate's probability is not between 0 and 1")
     return Probabilities(
-        dict(zip(names, _millionths([options[name] for name in names]), strict=True)),
-        _millionths(sizes) if sizes else [],
+        dict(zip(names, _millionths(*map(options.__getitem__, names)), strict=True)),
+        list(_millionths(*sizes)) if sizes else [],
         {name: round(gates[name] * ONE) for name in asked},
     )
 
 
-def _millionths(weights: Sequence[float]) -> list[int]:
+@lru_cache(maxsize=1024)  # rules.json gives the same few answers again and again
+def _millionths(*weights: float) -> tuple[int, ...]:
     if not all(0 <= weight < math.inf for weight in weights) or not any(weights):
         raise BadData("the probabilities are negative, not finite, or all zero")
     ratios = [weight.as_integer_ratio() for weight in map(float, weights)]
@@ -83,26 +84,25 @@ def _millionths(weights: Sequence[float]) -> list[int]:
     # What rounding down left over goes to the largest remainders; the sort keeps earlier ones first.
     for index in sorted(range(len(exact)), key=lambda i: -(exact[i] * ONE % total))[: ONE - sum(shares)]:
         shares[index] += 1
-    return shares
+    return tuple(shares)
 
 
 def is_normal(agent: Agent, answer: Probabilities) -> bool:
     """Whether `normalise` could have given it."""
+    shares = *answer.options.values(), *answer.sizes, *answer.gates.values()
     return (
         answer.options.keys() == {option.name for option in agent.options}
         and answer.gates.keys() == {gate.name for gate in agent.gates or ()}
         and len(answer.sizes) == len(agent.sizes or ())
         and sum(answer.options.values()) == sum(answer.sizes or [ONE]) == ONE
-        and all(
-            0 <= share <= ONE for share in (*answer.options.values(), *answer.sizes, *answer.gates.values())
-        )
+        and 0 <= min(shares) <= max(shares) <= ONE
     )
 
 
 @cache
-def _as_typed(limit: float, scale: int) -> Fraction:
+def _as_typed(limit: float, scale: int, to_whole: Callable[[Fraction], int]) -> int:
     # The builder typed 0.7, not the float just under it.
-    return Fraction(repr(limit)) * scale
+    return to_whole(Fraction(repr(limit)) * scale)
 
 
 def judge(agent: Agent, answer: Probabilities) -> Outcome:
@@ -111,10 +111,10 @@ def judge(agent: Agent, answer: Probabilities) -> Outcome:
     confidence = (count * answer.options[best.name] - ONE) * 10_000 // ((count - 1) * ONE)
     if best.code == HOLD:
         return Outcome(HOLD, 0, confidence, Reason.CHOSE_HOLD)
-    if confidence < _as_typed(agent.confidence, 10_000):
+    if confidence < _as_typed(agent.confidence, 10_000, math.ceil):
         return Outcome(HOLD, 0, confidence, Reason.LOW_CONFIDENCE)
     for gate in agent.gates or ():
-        if answer.gates[gate.name] > _as_typed(gate.max, ONE):
+        if answer.gates[gate.name] > _as_typed(gate.max, ONE, math.floor):
             return Outcome(HOLD, 0, confidence, Reason.GATE, gate.name)
     median = next((level for level, below in enumerate(accumulate(answer.sizes)) if 2 * below >= ONE), 0)
     return Outcome(best.code, median, confidence, Reason.ACT)

@@ -29,11 +29,11 @@ Conditions = dict[Measure, Bounds]
 
 
 def _all_true(conditions: Conditions, numbers: Mapping[str, int]) -> bool:
-    return all(
-        (bounds.min is None or numbers[measure] >= bounds.min)
-        and (bounds.max is None or numbers[measure] <= bounds.max)
-        for measure, bounds in conditions.items()
-    )
+    for measure, bounds in conditions.items():
+        number, least, most = numbers[measure], bounds.min, bounds.max
+        if (least is not None and number < least) or (most is not None and number > most):
+            return False
+    return True
 
 
 class Rule(Part):

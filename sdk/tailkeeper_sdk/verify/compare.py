@@ -3,7 +3,7 @@
 from tailkeeper_sdk.companion.caps import Spending, allowance, bill_due
 from tailkeeper_sdk.companion.receipts import Receipt
 from tailkeeper_sdk.verify.evidence import Accounts, Decided, History
-from tailkeeper_sdk.verify.log import LogCheck
+from tailkeeper_sdk.verify.log import LogCheck, Logged
 from tailkeeper_sdk.verify.report import Report
 
 
@@ -39,8 +39,9 @@ def check_history(report: Report, log: LogCheck, accounts: Accounts, history: Hi
     """Whether the history was whole."""
     whole = _is_whole(report, accounts, history)
     landed: set[bytes] = set()
+    by_seq = {(each.key, each.decide.seq): each for each in reversed(log.actions.values())}
     for decided in sorted(history.decides, key=lambda each: (each.slot, each.decide.seq)):
-        if decided.slot <= slot and _is_logged(report, log, decided):
+        if decided.slot <= slot and _is_logged(report, log, decided, by_seq):
             landed.add(decided.decide.record_hash)
     seen = {decided.decide.record_hash for decided in history.decides}
     receipts = sorted(
@@ -70,20 +71,14 @@ def _is_whole(report: Report, accounts: Accounts, history: History) -> bool:
     return not lacks
 
 
-def _is_logged(report: Report, log: LogCheck, decided: Decided) -> bool:
+def _is_logged(
+    report: Report, log: LogCheck, decided: Decided, by_seq: dict[tuple[str, int], Logged]
+) -> bool:
     logged, on_chain = log.actions.get(decided.decide.record_hash), decided.decide
     what = f"`decide` with seq {on_chain.seq} in slot {decided.slot} (transaction {decided.signature})"
     if logged is None:
         assert log.last
-        twin = next(
-            (
-                each
-                for each in log.actions.values()
-                if (each.key, each.decide.seq) == (decided.key, on_chain.seq)
-            ),
-            None,
-        )
-        if twin:
+        if twin := by_seq.get((decided.key, on_chain.seq)):
             report.mismatch(twin.place, f"is not the record that the chain pinned: {what}")
         elif decided.slot >= log.last.slot:
             hint = "if the log was saved before that, give the slot of its saving with --to-slot"

@@ -1,9 +1,10 @@
-"""The checks that need only the log: order, hashes, signatures, and each outcome worked out again."""
+"""The checks that need only the log: its order, hashes, signatures and cadence, and each decision."""
 
 from collections import Counter
 from typing import NamedTuple
 
 import msgspec
+from msgspec import Struct
 
 from tailkeeper_sdk.decisions.record import (
     RULES_MODEL,
@@ -15,15 +16,15 @@ from tailkeeper_sdk.decisions.record import (
     decide_for,
     digest,
     is_signed,
-    numbers_of,
 )
-from tailkeeper_sdk.decisions.verdict import UNANSWERED, Reason, held, is_normal, judge, normalise
+from tailkeeper_sdk.decisions.verdict import Reason
 from tailkeeper_sdk.declarations.agent import Agent
-from tailkeeper_sdk.declarations.catalog import NUMBERS, FactName
+from tailkeeper_sdk.declarations.catalog import FactName
 from tailkeeper_sdk.declarations.json_text import Invalid
 from tailkeeper_sdk.declarations.rules import Rules
 from tailkeeper_sdk.errors import BadInput
-from tailkeeper_sdk.tail import MAX_LIFE_S, Decide
+from tailkeeper_sdk.tail import Decide
+from tailkeeper_sdk.verify.judging import Judge
 from tailkeeper_sdk.verify.report import Report
 
 _decode = msgspec.json.Decoder(Entry).decode
@@ -50,7 +51,7 @@ class Claim(NamedTuple):
     facts: dict[FactName, dict[str, int] | None]
 
 
-class Tenure(NamedTuple):
+class Tenure(Struct):
     """An unbroken run of records under one key."""
 
     key: str
@@ -75,8 +76,7 @@ class LogCheck:
         """Holds for an unknown fact that show none, as when a script's holders could not be listed."""
         self._keep_claims = keep_claims
         self._report = report
-        self._rules: Rules | None = None
-        self._agent: Agent | None = None
+        self._judge: Judge | None = None
         self._next = 0
         self._previous: str | None = None
         self._readable = True
@@ -85,7 +85,7 @@ class LogCheck:
 
     @property
     def facts(self) -> list[FactName]:
-        return list(self._agent.state) if self._agent else []
+        return list(self._judge.agent.state) if self._judge else []
 
     def feed(self, number: int, line: bytes) -> None:
         try:
@@ -104,6 +104,7 @@ class LogCheck:
         self.last, self._next, self._previous, self._readable = record, record.index + 1, entry.hash, True
 
     def finish(self) -> None:
+        self._report.by_rules = self._judge.by_rules if self._judge else 0
         if self.first is None:
             if self._next:
                 self._give_up()
@@ -151,39 +152,23 @@ class LogCheck:
             return None if self.declared else self._declare(record)
         if not isinstance(record, Decision) or self.declared is None:
             return None
-        if self._agent is None:
-            return "decides for a script that has no agent.json"
-        return _misjudged(self._agent, record) or self._against_the_rules(self._agent, record)
-
-    def _against_the_rules(self, agent: Agent, record: Decision) -> str | None:
-        rules, reason = self._rules, record.outcome.reason
-        if reason is Reason.NO_MODEL:
-            return "holds for want of a model, though rules.json could answer" if rules else None
-        if record.model != RULES_MODEL or reason is Reason.LATE:
-            return None
-        if rules is None or None in record.state.values():
-            return "names rules.json, which could not have answered"
-        self._report.by_rules += 1
-        due = normalise(agent, *rules.weights(agent, numbers_of(record.state)))
-        return (
-            None if record.probabilities == due else "is not the answer that rules.json gives for its facts"
-        )
+        return self._judge.fault(record) if self._judge else "decides for a script that has no agent.json"
 
     def _declare(self, record: Declaration) -> str | None:
         try:
-            self._agent = None if record.agent is None else Agent.from_value(record.agent)
+            agent = None if record.agent is None else Agent.from_value(record.agent)
             rules = None if record.rules is None else Rules.from_value(record.rules)
         except Invalid as refusal:
             return f"holds an invalid {str(refusal).splitlines()[0]}"
-        if rules and (self._agent is None or rules.misfits(self._agent)):
+        if rules and (agent is None or rules.misfits(agent)):
             return "holds a rules.json that does not fit its agent.json"
-        self._rules = rules
-        self.declared = self._agent.digest() if self._agent else None, rules.digest() if rules else None
+        self._judge = Judge(agent, rules) if agent else None
+        self.declared = agent.digest() if agent else None, rules.digest() if rules else None
         return None
 
     def _note(self, record: Record, hashed: bytes) -> None:
         if self.tenures and self.tenures[-1].key == record.key:
-            self.tenures[-1] = Tenure(record.key, self.tenures[-1].first, record)
+            self.tenures[-1].last = record
         else:
             self.tenures.append(Tenure(record.key, record, record))
             self._seq = 0
@@ -201,9 +186,9 @@ class LogCheck:
 
     def _keep_time(self, record: Decision) -> None:
         before, self._decided = self._decided, record
-        if not (self._agent and before and before.index < record.index):
+        if not (self._judge and before and before.index < record.index):
             return
-        if record.time < before.time + self._agent.cadence.min_secs:
+        if record.time < before.time + self._judge.agent.cadence.min_secs:
             self._report.mismatch(
                 record.index, f"follows record {before.index} sooner than its cadence allows"
             )
@@ -219,25 +204,3 @@ class LogCheck:
         if self._keep_claims:
             facts = {name: fact.numbers if fact else None for name, fact in record.state.items()}
             self.claims.append(Claim(record.index, record.slot, record.time, facts))
-
-
-def _misjudged(agent: Agent, record: Decision) -> str | None:
-    outcome, answer = record.outcome, record.probabilities
-    if record.state.keys() != set(agent.state) or any(
-        fact and fact.numbers.keys() != set(NUMBERS[name]) for name, fact in record.state.items()
-    ):
-        return "does not show exactly the declared facts"
-    if answer is None:
-        if outcome.reason not in UNANSWERED or outcome != held(outcome.reason, outcome.detail):
-            return "has no probabilities, and is no plain hold"
-    elif None in record.state.values():
-        return "was answered while a fact was unknown"
-    elif not is_normal(agent, answer):
-        return "has probabilities that do not fit the declaration or do not add up"
-    elif outcome != (due := judge(agent, answer)):
-        return f"is not what its probabilities give: {due.reason}, option {due.option}, size {due.size}"
-    if (record.action is not None) != (outcome.reason is Reason.ACT):
-        return "its action does not follow from its outcome"
-    if record.action and record.action.until > record.time + MAX_LIFE_S:
-        return "stands for more than 10 minutes after its facts"
-    return None

@@ -7,7 +7,7 @@ from typing import TypeVar
 from tailkeeper_sdk.rpc import NoHistory, Rpc, Transaction
 
 T = TypeVar("T")
-_AT_ONCE = 12
+_AT_ONCE = 16
 
 
 async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]]) -> None:

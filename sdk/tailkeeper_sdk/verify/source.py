@@ -14,6 +14,7 @@ MAX_LINE_BYTES = 1 << 17
 # A source is at most 256 kB, which JSON may swell sixfold.
 MAX_SOURCE_BYTES = 2 << 20
 _CHUNK_BYTES = 1 << 16
+_FILE_CHUNK_BYTES = 1 << 20
 _CHUNK_DEADLINE_S = 60
 
 
@@ -54,7 +55,7 @@ def _chunks(where: str, route: str, what: str) -> AsyncIterator[bytes]:
 async def _read(where: str, what: str) -> AsyncIterator[bytes]:
     try:
         with await asyncio.to_thread(Path(where).open, "rb") as file:
-            while chunk := await asyncio.to_thread(file.read, _CHUNK_BYTES):
+            while chunk := await asyncio.to_thread(file.read, _FILE_CHUNK_BYTES):
                 yield chunk
     except OSError as error:
         hint = "a keeper's address starts with http:// or https://"
