@@ -46,11 +46,13 @@ def signed_in(to: str, keypair: Path | None, work: Callable[["Client", "Wallet"]
     return asyncio.run(run())
 
 
-def scaled(typed: str, places: int, option: str) -> int:
-    """A typed decimal as a whole number of its smallest units, with no rounding."""
+def scaled(typed: str, places: int, option: str, most: int) -> int:
+    """A typed decimal as a whole number of its smallest units, with no rounding. `most` is in those too."""
     if not fullmatch(rf"[0-9]{{1,6}}\.?|[0-9]{{0,6}}\.[0-9]{{1,{places}}}", typed := typed.strip()):
         raise BadInput(f"{option} must be a number such as 0.5, with a point and at most {places} decimals")
-    return int(Decimal(typed).scaleb(places))
+    if (units := int(Decimal(typed).scaleb(places))) > most:
+        raise BadInput(f"{option} is at most {most // 10**places:,}")
+    return units
 
 
 def printable(text: str) -> str:

@@ -14,7 +14,8 @@ from tailkeeper_sdk.client.api import Client
 from tailkeeper_sdk.client.launching import Wallet, is_as_asked, see_through
 from tailkeeper_sdk.errors import BadData, BadInput, TailkeeperError
 from tailkeeper_sdk.keys import address
-from tailkeeper_sdk.replies.launches import MAX_IMAGE_BYTES, NewCoin, Plan, Progress
+from tailkeeper_sdk.replies.agents import Offer
+from tailkeeper_sdk.replies.launches import MAX_IMAGE_BYTES, NewCoin, Plan, Progress, Unfinished
 
 
 def read_image(path: Path) -> bytes:
@@ -25,8 +26,21 @@ def read_image(path: Path) -> bytes:
     return image
 
 
+def agents_alone(to: str, *, as_json: bool) -> str:
+    """For someone who has no wallet yet."""
+
+    async def read() -> str:
+        async with Client(to) as client:
+            return _listed((await client.agents()).items, [], as_json=as_json)
+
+    return asyncio.run(read())
+
+
 async def listing(client: Client, *, as_json: bool) -> str:
-    offers, unfinished = (await client.agents()).items, (await client.launches()).items
+    return _listed((await client.agents()).items, (await client.launches()).items, as_json=as_json)
+
+
+def _listed(offers: list[Offer], unfinished: list[Unfinished], *, as_json: bool) -> str:
     if as_json:
         return msgspec.json.encode({"agents": offers, "unfinished": unfinished}).decode()
     lines = []

@@ -37,30 +37,16 @@ def key_file(key, folder):
 
 async def test_launch_takes_an_agent_by_name(stand, tmp_path):
     user = await stand.user()
-    common = (
-        "launch",
-        "--to",
-        stand.url,
-        *key_file(user.key, tmp_path),
-        "--name",
-        "Kite",
-        "--ticker",
-        "kite",
-    )
-    with pytest.raises(BadInput, match="This keeper has: starter"):
-        await run(*common, "--agent", "other")
-    options = (
-        "--agent",
-        "starter",
-        "--first-buy",
-        ".5",
-        "--pot-percent",
-        "12.5%",
-        "--payee",
-        "me",
-        "--uri",
-        URI,
-    )
+    common = ("launch", "--to", stand.url, *key_file(user.key, tmp_path), "--name=Kite", "--ticker=kite")
+    for options, words in (
+        (["--agent=other"], "This keeper has: starter"),
+        (["--pot-percent=20"], "--pot-percent needs --agent"),
+        (["--agent=starter", "--pot-percent=100.01"], "--pot-percent is at most 100$"),
+        (["--first-buy=2000"], "--first-buy is at most 1,000$"),
+    ):
+        with pytest.raises(BadInput, match=words):
+            await run(*common, *options)
+    options = ("--agent=starter", "--first-buy=.5", "--pot-percent=12.5%", "--payee=me", f"--uri={URI}")
     result = await run(*common, *options, "--archetype", "degen", "--json")
     coin = await stand.client.token(json.loads(result.stdout)["mint"])
     assert (coin.ticker, coin.archetype, coin.script) == ("KITE", "degen", str(STARTER.id))
@@ -68,8 +54,10 @@ async def test_launch_takes_an_agent_by_name(stand, tmp_path):
     assert "12.5% of fees" in result.stderr
 
 
-async def test_the_demos_wallet_launches_with_no_key_or_metadata(start_stand):
+async def test_the_demos_wallet_launches_with_no_key_or_metadata(start_stand, monkeypatch, tmp_path):
     stand = await start_stand(demo=True)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert (await run("launch", "--to", stand.url, "--list")).stdout.startswith("Agent starter")
     result = await run("launch", "--to", stand.url, "--demo-wallet", "--name", "Kite", "--ticker", "KITE")
     [coin] = (await stand.client.tokens()).items
     assert result.stdout == f"Launched {coin.mint}\n{stand.url}/coin/{coin.mint}\n"
@@ -139,13 +127,13 @@ async def test_retire_needs_no_keeper(start_localnet, tmp_path):
 
 @given(st.integers(0, 10**15 - 1))
 def test_an_amount_is_read_exactly(lamports):
-    assert scaled(f" {Decimal(lamports).scaleb(-9):f} ", 9, "--x") == lamports
+    assert scaled(f" {Decimal(lamports).scaleb(-9):f} ", 9, "--x", 10**15) == lamports
 
 
 @pytest.mark.parametrize("typed", ["", ".", "1,000", "-1", "1e3", "nan", "0.0000000001", "1 SOL"])
 def test_an_unclear_amount_is_refused(typed):
     with pytest.raises(BadInput, match="--x must be a number"):
-        scaled(typed, 9, "--x")
+        scaled(typed, 9, "--x", 10**15)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -6,7 +6,6 @@ from typer import Argument, Option, Typer
 
 from tailkeeper_cli.folders import Offline
 from tailkeeper_cli.launcher import AsJson, scaled
-from tailkeeper_sdk.errors import BadInput
 
 if TYPE_CHECKING:
     from tailkeeper_cli.workshop.admin import Admin
@@ -90,8 +89,7 @@ def approve(
     from tailkeeper_cli.workshop.admin import as_admin
     from tailkeeper_sdk.pump.maths import BPS
 
-    if (builder_bps := scaled(builder_percent.removesuffix("%"), 2, "--builder-percent")) > BPS:
-        raise BadInput("--builder-percent must be at most 100")
+    builder_bps = scaled(builder_percent.removesuffix("%"), 2, "--builder-percent", BPS)
     work = partial(
         approving.approve, id_=id_, builder_bps=builder_bps, despite_faults=despite_faults, yes=yes
     )

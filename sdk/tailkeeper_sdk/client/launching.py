@@ -59,10 +59,11 @@ async def sign_in(client: Client, wallet: Wallet) -> None:
 
 
 def is_as_asked(plan: Plan, coin: NewCoin) -> bool:
-    """Whether the plan spends and pays as the launcher asked."""
+    """Whether the plan spends, pays and points as the launcher asked."""
     return (
         (plan.first_buy, plan.pot_seed, plan.script) == (coin.first_buy, coin.pot_seed, coin.script)
         and coin.payee in (None, plan.payee)
+        and coin.uri.strip() in ("", plan.uri)
         and (coin.script is None or plan.pot_bps == coin.pot_bps)
     )
 

@@ -8,8 +8,9 @@ from tailkeeper_sdk.replies.coins import Address, Archetype, Directive
 
 MAX_IMAGE_BYTES = 1024 * 1024
 MAX_DESCRIPTION = 1000
+MAX_LAMPORTS = 1000 * 10**9
 
-Lamports = Annotated[int, Meta(ge=0, le=1000 * 10**9)]
+Lamports = Annotated[int, Meta(ge=0, le=MAX_LAMPORTS)]
 Step = Literal["launch", "create", "open", "close"]
 
 
