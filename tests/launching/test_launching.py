@@ -270,6 +270,7 @@ async def test_only_its_creator_has_a_coin_adopted(stand):
         None,
     )
     await refused(adopting(creator, mint), 409, "already adopted")
+    await refused(adopting(creator, f"{mint}\n"), 400, "not valid")
 
 
 async def test_an_adopted_coin_is_charted_on_its_curve_and_in_its_pool(stand):

@@ -3,7 +3,7 @@
 from typing import Annotated, get_args
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
@@ -12,7 +12,7 @@ from tailkeeper_api.routing import Position, Router
 from tailkeeper_api.site import Site
 from tailkeeper_api.stream.hub import Filter
 from tailkeeper_api.stream.response import Subscription
-from tailkeeper_sdk.replies.coins import Address
+from tailkeeper_sdk.replies.coins import Address, exactly
 from tailkeeper_sdk.replies.service import EventType
 
 router = Router()
@@ -22,7 +22,7 @@ _TYPE = f"({'|'.join(_TYPES)})"
 
 class Wanted(Struct):
     mint: Address | None = None
-    types: Annotated[str, Meta(pattern=f"^{_TYPE}(,{_TYPE})*$")] = ",".join(_TYPES)
+    types: Annotated[str, exactly(f"{_TYPE}(,{_TYPE})*")] = ",".join(_TYPES)
     after: Position | None = None
 
 

@@ -9,6 +9,7 @@ from pydantic import HttpUrl, SecretStr
 
 from tailkeeper.launching.errors import PinningFailed
 from tailkeeper.settings import Settings
+from tailkeeper_sdk.replies.coins import exactly
 
 _DEADLINE_S = 30
 
@@ -27,7 +28,7 @@ class PinningSettings(Settings):
 
 
 class _Added(msgspec.Struct, rename="pascal"):
-    hash: Annotated[str, msgspec.Meta(pattern="^[A-Za-z0-9]{46,64}$")]
+    hash: Annotated[str, exactly("[A-Za-z0-9]{46,64}")]
 
 
 async def pin_metadata(settings: PinningSettings, name: str, ticker: str, about: str, image: bytes) -> str:

@@ -6,7 +6,13 @@ from msgspec import Meta, Struct
 
 MAX_DIRECTIVE = 600
 
-Address = Annotated[str, Meta(pattern="^[1-9A-HJ-NP-Za-km-z]{32,44}$", description="In base58.")]
+
+def exactly(pattern: str) -> Meta:
+    """Python's `$` alone would let a final newline through."""
+    return Meta(pattern=rf"^{pattern}$(?!\n)")
+
+
+Address = Annotated[str, exactly("[1-9A-HJ-NP-Za-km-z]{32,44}"), Meta(description="In base58.")]
 Archetype = Literal["balanced", "degen", "jester", "analyst", "watchdog"]
 Mode = Literal["calls", "live"]
 Directive = Annotated[str, Meta(max_length=MAX_DIRECTIVE)]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from tailkeeper_sdk.replies.coins import Mode
+from tailkeeper_sdk.replies.coins import Mode, exactly
 from tailkeeper_sdk.replies.desks import ExitReason, Rate
 
 TradeKind = Literal["buy", "sell", "close", "withdrawal", "deposit", "income", "outflow"]
@@ -115,7 +115,7 @@ class WalletView(Struct, frozen=True):
 class Withdrawal(Struct, frozen=True, forbid_unknown_fields=True):
     """It always goes to the coin's dev."""
 
-    key: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{8,64}$")]
+    key: Annotated[str, exactly("[A-Za-z0-9_-]{8,64}")]
     """Chosen by the caller. A request that repeats a key gets the first one's answer, and pays nothing."""
     amount: Annotated[int, Meta(gt=0)] | None = None
     """Lamports with the network's fee, or a token's base units. None takes all that can be withdrawn."""
