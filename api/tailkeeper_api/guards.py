@@ -1,11 +1,12 @@
-"""What stands before every route: a limit on each client's rate, and the headers that confine a page."""
+"""What stands before every route: limits on each client, and the headers that confine a page."""
 
 import ipaddress
 import math
 import time
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from functools import lru_cache
 
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tailkeeper_api.problems import problem, problem_response
@@ -67,6 +68,8 @@ class Guards:
         self._app = app
         self._reads = RateLimit(settings.reads_per_min)
         self._writes = RateLimit(settings.writes_per_min)
+        self._most_open = settings.open_per_client
+        self._open: Counter[str] = Counter()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def confined(message: Message) -> None:
@@ -74,17 +77,30 @@ class Guards:
                 message["headers"] = [*message["headers"], *_HEADERS]
             await send(message)
 
-        app = self._app
-        if scope["type"] == "http" and (wait := math.ceil(self._wait(scope))):
-            app = problem_response(
-                problem(429, f"too many requests: wait {wait} s"), {"retry-after": str(wait)}
-            )
-        await app(scope, receive, confined)
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+        elif refusal := self._refusal(client := client_of(scope), scope):
+            await refusal(scope, receive, confined)
+        else:
+            self._open[client] += 1
+            try:
+                await self._app(scope, receive, confined)
+            finally:
+                self._open[client] -= 1
+                if not self._open[client]:
+                    del self._open[client]
 
-    def _wait(self, scope: Scope) -> float:
-        client = client_of(scope)
+    def _refusal(self, client: str, scope: Scope) -> Response | None:
         # The operator's own programs may open any number of streams at once.
         if client == LOCAL and scope["path"] == "/events":
-            return 0
+            return None
+        # Each open request has a read queued ahead of the keeper's own, or a download's chunk in memory.
+        if client != LOCAL and self._open[client] >= self._most_open:
+            return _too_many(f"{self._most_open} requests of yours are already open", _BURST_S)
         limit = self._reads if scope["method"] in ("GET", "HEAD", "OPTIONS") else self._writes
-        return limit.wait(client, time.monotonic())
+        wait = math.ceil(limit.wait(client, time.monotonic()))
+        return _too_many(f"too many requests: wait {wait} s", wait) if wait else None
+
+
+def _too_many(detail: str, wait_s: int) -> Response:
+    return problem_response(problem(429, detail), {"retry-after": str(wait_s)})

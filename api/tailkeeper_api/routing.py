@@ -14,7 +14,7 @@ It returns a Struct, or a `Response` with `media=` saying what is in it.
 import asyncio
 import inspect
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, TypeVar, get_type_hints
@@ -22,6 +22,7 @@ from typing import Annotated, Any, TypeVar, get_type_hints
 import msgspec
 from msgspec import Meta, Struct
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -137,7 +138,7 @@ class Router:
         return add
 
 
-def routes_of(endpoints: list[Endpoint]) -> list[Route]:
+def routes_of(endpoints: list[Endpoint], middleware: Sequence[Middleware] = ()) -> list[Route]:
     """One for each path, so that a 405 lists all of its methods."""
 
     def route(path: str) -> Route:
@@ -146,7 +147,7 @@ def routes_of(endpoints: list[Endpoint]) -> list[Route]:
         async def respond(request: Request) -> Response:
             return await methods[request.method.replace("HEAD", "GET")].respond(request)
 
-        return Route(path, respond, methods=list(methods))
+        return Route(path, respond, methods=list(methods), middleware=middleware)
 
     return [route(path) for path in dict.fromkeys(each.path for each in endpoints)]
 

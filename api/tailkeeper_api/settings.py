@@ -11,7 +11,7 @@ class SiteSettings(Settings):
     port: int = Field(8000, ge=0, le=65_535)
     """The port that the site listens on."""
     public_url: HttpUrl | None = None
-    """Where visitors reach the site. Without it, only those on loopback can sign in."""
+    """Where visitors reach the site. Without it, they can sign in only at a loopback address."""
 
     reads_per_min: int = Field(6000, ge=1)
     """GET requests for each client, who may use a sixth of them at once."""
@@ -19,8 +19,8 @@ class SiteSettings(Settings):
     """POST requests for each client, who may use a sixth of them at once."""
     max_streams: int = Field(10_000, ge=1)
     """Open event streams, in all."""
-    streams_per_client: int = Field(32, ge=1)
-    """Open event streams for each client that is not on loopback."""
+    open_per_client: int = Field(64, ge=1)
+    """Requests in progress, streams and downloads too, for each client that is not on loopback."""
     stream_stall_s: float = Field(30, ge=0.1, le=3600)
     """A stream whose reader takes nothing for this long is dropped."""
 

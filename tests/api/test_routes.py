@@ -8,7 +8,7 @@ from solders.pubkey import Pubkey
 from tailkeeper.launching.pinning import PinningSettings
 from tailkeeper.store import coins, decisions
 from tailkeeper_sdk.bundled import STARTER
-from tailkeeper_sdk.client.api import Refused
+from tailkeeper_sdk.client.api import Refused, every
 from tailkeeper_sdk.decisions.record import Rest, Sleep, seal
 from tailkeeper_sdk.replies.coins import Coin
 from tailkeeper_sdk.tokens import LAMPORTS_PER_SOL as SOL
@@ -35,13 +35,8 @@ async def test_the_typed_client_reads_a_coin_that_has_acted(stand):
     assert 0 < agent.status.sol.spent_today <= 5 * SOL * agent.status.step_bps // 10_000
     assert (await client.decisions(mint, "spent")).items[-1] == agent.journal[-1]
     state = await client.state()
-    assert (state.coins, state.desks, state.trading, state.calls_24h, state.trades_24h) == (
-        1,
-        1,
-        "calls",
-        0,
-        0,
-    )
+    assert (state.coins, state.desks, state.calls_24h, state.trades_24h) == (1, 1, 0, 0)
+    assert state.trading == "calls"
     assert (await client.desk(mint)).log[-1].text == "Hunting…"
     assert [desk.mint for desk in (await client.desks()).items] == [mint]
     assert (await client.pad(mint)).startswith("# The desk of $KITE")
@@ -56,14 +51,23 @@ async def test_the_typed_client_reads_a_coin_that_has_acted(stand):
 
 
 async def test_a_list_is_paged_with_no_gap_while_it_grows(stand):
-    mints = [await add_coin(stand) for _ in range(120)]
-    page = await stand.client.tokens()
-    seen = page.items
-    while page.next:
+    mints = [await add_coin(stand) for _ in range(12)]
+    seen = []
+    async for coin in every(stand.client.tokens, limit=5):
+        seen.append(coin.mint)
         await add_coin(stand)
-        page = await stand.client.tokens(page.next)
-        seen += page.items
-    assert [coin.mint for coin in seen] == mints[::-1]
+    assert seen == mints[::-1]
+
+
+async def test_a_coin_is_found_by_its_mint_dev_ticker_or_name(stand):
+    await add_coin(stand)
+    coin = Coin(str(Pubkey.new_unique()), "Paper 100%", "KITE", str(Pubkey.new_unique()), 0)
+    await stand.database.write(coins.add, coin)
+    for find in (coin.mint, f" {coin.dev} ", "$kite", "paper", "%"):
+        assert (await stand.client.tokens(find=find)).items == [coin]
+    assert (await stand.client.tokens(find="KIT")).items == []
+    page = await stand.http.get("/coins", params={"find": "kite"})
+    assert (page.text.count('href="/coin/'), page.headers["content-encoding"]) == (1, "gzip")
 
 
 @pytest.mark.parametrize("length", [0, 500, 1001])
@@ -131,7 +135,7 @@ async def test_no_reply_shows_a_key_or_a_providers_address(start_stand, site_cha
             for path in listed
             if "get" in listed[path] and path.count("{") == path.count("{mint}")
         ]
-        paths = {*paths, "/", "/launch", "/insights", f"/coin/{mint}"} - {"/events"}
+        paths = {*paths, "/", "/coins", "/launch", "/workshop", "/insights", f"/coin/{mint}"} - {"/events"}
         replies = [await stand.http.get(path) for path in paths]
     assert 500 not in {reply.status_code for reply in replies}
     text = "".join(reply.text for reply in replies)

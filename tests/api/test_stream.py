@@ -8,10 +8,14 @@ from httpx_sse import aconnect_sse
 from solders.pubkey import Pubkey
 
 from tailkeeper.store import events
-from tailkeeper_sdk.client.api import Client, TooFarBehind
+from tailkeeper_api.stream.hub import BOOKMARK_EVERY
+from tailkeeper_sdk.client.api import Client, KeeperUnreachable, TooFarBehind
+from tailkeeper_sdk.keys import address
 from tailkeeper_sdk.replies.desks import Line
 from tailkeeper_sdk.tape import Graduated, Launched
+from tailkeeper_sdk.tokens import LAMPORTS_PER_SOL as SOL
 from tests.api.stand import WITH_AGENT, standing
+from tests.desks.floor import Floor, hot, tape
 from tests.wire import eventually
 
 ONE, OTHER = str(Pubkey.new_unique()), str(Pubkey.new_unique())
@@ -106,6 +110,28 @@ async def test_a_reader_whose_place_is_gone_is_told_to_reload(site_chain, tmp_pa
             await anext(second.client.events(after=last_id))
 
 
+async def test_a_reader_that_is_sent_little_keeps_its_place(site_chain, tmp_path):
+    async with standing(site_chain, tmp_path) as first:
+        client = Client(first.url)
+        waiting = asyncio.create_task(anext(followed := client.events(types=["desk"], after=0)))
+        async with listening(first, "types=desk") as take:
+            await eventually(lambda: first.site.streams.open == 2)
+            await first.publish(*numbered(0, BOOKMARK_EVERY))
+            assert [(each.id, each.data) for each in await take(1)] == [(str(BOOKMARK_EVERY), "")]
+        await first.database.write(events.prune, 1)
+    async with client, aclosing(followed), standing(site_chain, tmp_path, port=client.url.port) as second:
+        await second.publish(*lines(0, 1), type_="desk")
+        assert (await waiting).data == lines(0, 1)[0]
+
+
+async def test_the_client_does_not_wait_for_a_keeper_that_it_never_reached():
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        async with Client(f"http://127.0.0.1:{deaf.getsockname()[1]}") as client:
+            with pytest.raises(KeeperUnreachable):
+                await anext(client.events())
+
+
 @asynccontextmanager
 async def not_reading(stand):
     with socket.socket() as raw:
@@ -166,28 +192,43 @@ async def test_the_markets_news_is_streamed_but_for_screened_coins(stand):
     assert [(each.news, each.ticker) for each in news] == [("launch", "KITE"), ("graduation", "KITE")]
 
 
-async def test_a_launched_coins_events_arrive_typed(stand):
-    mint = await (await stand.user()).launch(**WITH_AGENT)
-    seen = {}
-    async with asyncio.timeout(60), aclosing(stand.client.events(mint=mint, after=0)) as followed:
-        while "step" not in seen:
+async def test_the_client_gives_all_six_types_as_the_keeper_makes_them(stand):
+    keeper, now, seen = stand.keeper, stand.keeper.clock.now(), {}
+    keeper.market.apply(Launched(now, ONE, now, symbol="NEWS", name="News"))
+    mint = await (user := await stand.user()).launch(**WITH_AGENT)
+    await stand.fund(address((await user.client.wallet(mint)).address), SOL)
+    await keeper.trading._check_balances()  # due only now and then
+    floor = Floor(stand.database, tape(hot("HOT")))  # the same desk, on a market with a launch to call
+    await floor.desks.restore()
+    await floor.run(130)
+    async with asyncio.timeout(60), aclosing(stand.client.events(after=0)) as followed:
+        while len(seen) < 6:
             event = await anext(followed)
             seen.setdefault(event.type, event.data)
-    assert (seen["desk"].text, seen["decision"].record.index, seen["step"].status) == ("Hunting…", 0, "spent")
+    assert (seen["desk"].text, seen["call"].launch.ticker, seen["trade"].lamports) == ("Hunting…", "HOT", SOL)
+    assert (seen["market"].ticker, seen["decision"].record.index, seen["step"].status) == ("NEWS", 0, "spent")
 
 
-async def test_streams_are_limited_in_all_and_for_each_client(start_stand):
-    stand = await start_stand(max_streams=2, streams_per_client=1)
+async def test_streams_are_limited_in_all_and_open_requests_for_each_client(start_stand):
+    stand = await start_stand(max_streams=2, open_per_client=1)
     proxied = {"x-forwarded-for": "192.0.2.7"}
     async with stand.http.stream("GET", "/events", headers=proxied):
-        assert (await stand.http.get("/events", headers=proxied)).status_code == 429
+        for path in ("/events", "/state"):
+            assert (await stand.http.get(path, headers=proxied)).status_code == 429
         async with listening(stand):
             assert (await stand.http.get("/events")).status_code == 429
     await eventually(lambda: stand.site.streams.open == 0)
+    assert (await stand.http.get("/state", headers=proxied)).status_code == 200
 
 
 async def test_a_bad_filter_or_place_is_refused(stand):
-    for query, last_id in (("types=calls", "1"), ("mint=<b>", "1"), ("", "x"), ("", "-1")):
+    for query, last_id in (
+        ("types=calls", "1"),
+        ("types=call%0A", "1"),
+        ("mint=<b>", "1"),
+        ("", "x"),
+        ("", "-1"),
+    ):
         assert (
             await stand.http.get(f"/events?{query}", headers={"last-event-id": last_id})
         ).status_code == 400

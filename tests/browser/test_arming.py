@@ -33,10 +33,12 @@ async def test_a_dev_deposits_arms_sees_every_kind_of_exit_and_withdraws(live, p
     await panel.get_by_label("Amount in SOL").fill("1,5")
     await press("Deposit", "Deposited")
     await expect(panel).to_contain_text("1.48 SOL for trading")
-    await press("Arm with real SOL", "Armed")
+    await press("Arm with local SOL", "Armed")
 
     falling, rising, graduating = await buy(), await buy(), await buy()
     await expect(panel.locator("#positions tbody tr")).to_have_count(3)
+    live.keeper.trading.sell(mint, falling, 50)  # as the desk does for a model's SELL
+    await sold("model")
     whale.move(falling, 0.7)
     await sold("stop")
     whale.move(rising, 1.6)

@@ -3,7 +3,7 @@ from solders.keypair import Keypair
 
 from tailkeeper.launching.pinning import PinningSettings
 from tests.api.stand import PNG, Kubo, standing
-from tests.browser.visiting import Extension, sign_in
+from tests.browser.visiting import Extension, audit, sign_in
 from tests.wire import serving
 
 
@@ -58,13 +58,19 @@ async def test_a_declined_launch_is_closed_or_finished_later(start_stand, page):
     await page.goto("about:blank")
 
 
-async def test_the_dev_alone_sees_and_changes_the_brief(stand, page):
+async def test_the_dev_finds_their_coin_and_alone_changes_its_brief(stand, page):
     others = await (await stand.user()).launch()
     extension = await visit(page, stand, f"/coin/{others}")
     await sign_in(page, "Test wallet")
     await expect(page.locator("#brief-form")).to_be_hidden()
 
-    await page.goto(f"{stand.url}/coin/{await (await stand.user(extension.key)).launch()}")
+    await (await stand.user(extension.key)).launch(ticker="MINE")
+    await page.get_by_role("link", name="Coins").click()
+    await expect(page.locator("#found tbody tr")).to_have_count(2)
+    await audit(page)
+    await page.get_by_role("link", name="Show only yours").click()
+    await expect(page.locator("#found tbody tr")).to_have_count(1)
+    await page.get_by_role("link", name="$MINE").click()
     await page.get_by_label("Archetype").select_option("watchdog")
     await page.get_by_label("Directive").fill("Trust nobody.")
     await page.get_by_role("button", name="Save the brief").click()

@@ -51,6 +51,7 @@ async def test_markup_stays_text_on_every_page_in_the_pad_and_in_the_stream(page
             (None, {"#calls": markup("model"), "#decisions": markup("s0"), "#agent": markup("about")}),
             ("/", {"#coins": NAME, "#calls": markup("reply"), "#wire": markup("reply")}),
             ("/launch", {"#companion": markup("gate"), ".offer:nth-of-type(2) b": markup("agent")}),
+            (f"/coins?find={NAME}", {"#found": NAME}),
             ("/insights", {}),
         ):
             if path:

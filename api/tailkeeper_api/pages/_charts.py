@@ -1,11 +1,14 @@
 """Where things go on a chart. Places are percentages of its box, so its text keeps its size on a phone."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import NamedTuple
 
 _MARGIN = 0.12
-_GRID_LINES = 4
+_LEAST_MARGIN = 0.025  # of the price, so that no two levels read the same
+_MOST_LEVELS = 6
 
 
 class Mark(NamedTuple):
@@ -31,6 +34,12 @@ def sparkline(values: Sequence[int]) -> str:
     return " ".join(f"{100 * index / gaps:.0f},{height:.0f}" for index, height in enumerate(heights))
 
 
+def _round_levels(low: float, high: float) -> range:
+    steps = (digit * 10**power for power in count() for digit in (1, 2, 5))
+    step = next(step for step in steps if step * _MOST_LEVELS >= high - low)
+    return range((int(low) // step + 1) * step, math.ceil(high), step)
+
+
 def price_chart(points: Iterable[tuple[float, int]], marks: Iterable[Mark], now: float) -> PriceChart | None:
     """Marks from before the first price are left out."""
     known = sorted(points, key=lambda point: point[0])
@@ -38,7 +47,7 @@ def price_chart(points: Iterable[tuple[float, int]], marks: Iterable[Mark], now:
         return None
     times, prices = [at for at, _ in known], [price for _, price in known]
     end = max(now, times[-1], times[0] + 1)
-    margin = (max(prices) - min(prices)) * _MARGIN or max(prices) * _MARGIN or 1
+    margin = max((max(prices) - min(prices)) * _MARGIN, max(prices) * _LEAST_MARGIN, 1)
     low, high = max(0, min(prices) - margin), max(prices) + margin
 
     def x(at: float) -> float:
@@ -54,11 +63,10 @@ def price_chart(points: Iterable[tuple[float, int]], marks: Iterable[Mark], now:
         along = (at - times[after - 1]) / (times[after] - times[after - 1])
         return y(prices[after - 1] + along * (prices[after] - prices[after - 1]))
 
-    levels = (low + (high - low) * (line + 0.5) / _GRID_LINES for line in range(_GRID_LINES))
     return PriceChart(
         line=f"M0,{y(prices[0])}" + "".join(f"L{x(at)},{y(price)}" for at, price in known) + "H100",
         marks=[(x(mark.at), on_line(mark.at), mark) for mark in marks if mark.at >= times[0]],
-        levels=[(y(level), round(level)) for level in levels],
+        levels=[(y(level), level) for level in _round_levels(low, high)],
         times=[(x(at), at) for at in (times[0], (times[0] + end) / 2, end)],
         first=prices[0],
         last=prices[-1],

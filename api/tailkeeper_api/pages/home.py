@@ -43,7 +43,7 @@ async def home(site: Site, request: Request) -> Response:
         board=(await market.market(site)).items[:_ROWS],
         leaders=(await desks.desks(site, Paging(limit=_ROWS))).items,
         calls=(await desks.calls(site, desks.WhoseCalls(limit=_ROWS))).items,
-        coins=(await tokens.tokens(site, Paging(limit=8))).items,
+        coins=(await tokens.tokens(site, tokens.WhichCoins(limit=_ROWS))).items,
         wire=await site.keeper.database.read(_wire),
     )
 

@@ -3,6 +3,7 @@
 from starlette.requests import Request
 from starlette.responses import Response
 
+from tailkeeper.desks.learning import REFRESH_S
 from tailkeeper_api.pages._render import HTML, live, render
 from tailkeeper_api.routes import desks
 from tailkeeper_api.routing import Paging, Router
@@ -15,4 +16,7 @@ router = Router()
 @live
 async def insights(site: Site, request: Request) -> Response:
     digests = await desks.digests(site, Paging(limit=7))
-    return render(request, "insights.html", record=await desks.record(site), digests=digests.items)
+    record = await desks.record(site)
+    return render(
+        request, "insights.html", record=record, digests=digests.items, next_at=record.at + REFRESH_S
+    )

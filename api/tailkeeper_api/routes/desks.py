@@ -63,8 +63,9 @@ async def change_desk(site: Site, own_coin: Coin, body: DeskChange) -> Coin:
         await site.keeper.trading.set_mode(own_coin.mint, body.mode)
     directive = own_coin.directive if body.directive is None else body.directive.strip()
     coin = replace(own_coin, archetype=body.archetype or own_coin.archetype, directive=directive)
-    await site.keeper.database.write(coins.set_brief, coin.mint, coin.archetype, coin.directive)
-    await site.keeper.desks.sync()
+    if coin != own_coin:
+        await site.keeper.database.write(coins.set_brief, coin.mint, coin.archetype, coin.directive)
+        await site.keeper.desks.sync()
     return coin
 
 

@@ -1,5 +1,9 @@
 """The adopted coins, and how one comes to be."""
 
+from typing import Annotated
+
+from msgspec import Meta
+
 from tailkeeper.store import coins
 from tailkeeper_api.routing import MAX_BODY, Paging, Router
 from tailkeeper_api.site import Site
@@ -15,13 +19,20 @@ from tailkeeper_sdk.replies.launches import (
 from tailkeeper_sdk.replies.paging import Page
 
 router = Router()
+MAX_FIND = 64
 _ON_CHAIN = (404, 409, 503)
 
 
+class WhichCoins(Paging):
+    find: Annotated[str, Meta(max_length=MAX_FIND)] = ""
+
+
 @router.get("/tokens")
-async def tokens(site: Site, query: Paging) -> Page[Coin]:
-    """The adopted coins, newest first."""
-    return await site.keeper.database.read(coins.newest, cursor=query.cursor, limit=query.limit)
+async def tokens(site: Site, query: WhichCoins) -> Page[Coin]:
+    """The adopted coins, newest first. `find` is a mint, a dev, a ticker or part of a name."""
+    return await site.keeper.database.read(
+        coins.newest, find=query.find, cursor=query.cursor, limit=query.limit
+    )
 
 
 @router.get("/tokens/{mint}")

@@ -36,6 +36,7 @@ onSubmit(form, async ({ fees, payee, script, image, first_buy, pot_percent, pot_
     pot_seed: scaled(pot_seed, 9, "the pot's seed"),
     pot_bps: scaled(pot_percent?.replace("%", ""), 2, "the pot's share"),
   };
+  if (Math.max(coin.first_buy, coin.pot_seed) > 1000e9) throw new Error("an amount is at most 1,000 SOL");
   if (coin.pot_bps > 10000) throw new Error("the pot's share is at most 100%");
   coin.payee = { agent: null, me: await signedIn(), other: payee?.trim() }[fees];
   say("Preparing…");

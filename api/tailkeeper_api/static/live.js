@@ -16,7 +16,9 @@ export async function redraw(own = true) {
   const reply = await fetch(location.href, { headers: own ? {} : { "tailkeeper-refresh": "1" } });
   if (!reply.ok) return;
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
-  shown = Number(page.body.dataset.lastEvent);
+  const upTo = Number(page.body.dataset.lastEvent);
+  if (upTo < shown) return; // it was overtaken by a later one
+  shown = upTo;
   for (const element of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(element.id);
     if (fresh && !holdsSelection(element)) morph(element, fresh);

@@ -24,6 +24,8 @@ from tailkeeper.store.database import Database
 
 KEPT = 100_000
 """How many events the store keeps, and so how far behind a reader can resume."""
+BOOKMARK_EVERY = 5_000
+"""Or a reader whose filter passes little would seem too far behind, though it has missed nothing."""
 _IN_MEMORY = 5_000
 _BATCH = 500
 _WRITES_A_TURN = 200
@@ -125,7 +127,9 @@ class Hub:
         before, self.last = self.last, frames[-1].id
         self._recent = [*self._recent, *frames][-_IN_MEMORY:]
         # Listed now: a reader that joins during the round has had these already.
-        writes = iter(list(self._writes(frames)))
+        due = before // BOOKMARK_EVERY < self.last // BOOKMARK_EVERY
+        bookmark = ServerSentEvent(id=str(self.last), sep="\n").encode() if due else b""
+        writes = iter(list(self._writes(frames, bookmark)))
         while turn := list(islice(writes, _WRITES_A_TURN)):
             remaining = iter(turn)
             while full := await _write(remaining):
@@ -133,12 +137,12 @@ class Hub:
                     full.set_result(before)
             await asyncio.sleep(0)
 
-    def _writes(self, frames: list[Frame]) -> Iterator[tuple[Behind, Send, Message]]:
+    def _writes(self, frames: list[Frame], bookmark: bytes) -> Iterator[tuple[Behind, Send, Message]]:
         by_mint: dict[str | None, list[Frame]] = defaultdict(list)
         for frame in frames:
             by_mint[frame.mint].append(frame)
         for wanted, readers in self._level.items():
-            if chunk := wanted.chunk(by_mint.get(wanted.mint, ()) if wanted.mint else frames):
+            if chunk := wanted.chunk(by_mint.get(wanted.mint, ()) if wanted.mint else frames) + bookmark:
                 message = {"type": "http.response.body", "body": chunk, "more_body": True}
                 yield from ((behind, send, message) for behind, send in readers.items())
 

@@ -2,7 +2,6 @@
 
 import math
 import resource
-from collections import Counter
 from functools import partial
 
 from sse_starlette import EventSourceResponse
@@ -11,7 +10,6 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from tailkeeper_api.guards import LOCAL, client_of
 from tailkeeper_api.settings import SiteSettings
 from tailkeeper_api.stream.hub import Filter, Hub
 
@@ -34,31 +32,21 @@ class Streams:
         self.dropped = 0
         self._hub = hub
         self._most = _make_room(settings.max_streams)
-        self._settings = settings
-        self._by_client: Counter[str] = Counter()
+        self._stall_s = settings.stream_stall_s
 
     async def serve(
         self, wanted: Filter, after: int | None, scope: Scope, receive: Receive, send: Send
     ) -> None:
-        client, settings = client_of(scope), self._settings
-        if self.open >= self._most or (
-            client != LOCAL and self._by_client[client] >= settings.streams_per_client
-        ):
+        if self.open >= self._most:
             raise HTTPException(429, "too many streams are open", {"retry-after": "10"})
         chunks = self._hub.follow(wanted, after, send)
         self.open += 1
-        self._by_client[client] += 1
         try:
-            await EventSourceResponse(chunks, sep="\n", send_timeout=settings.stream_stall_s)(
-                scope, receive, send
-            )
+            await EventSourceResponse(chunks, sep="\n", send_timeout=self._stall_s)(scope, receive, send)
         except SendTimeoutError:
             self.dropped += 1
         finally:
             self.open -= 1
-            self._by_client[client] -= 1
-            if not self._by_client[client]:
-                del self._by_client[client]
 
 
 class Subscription(Response):

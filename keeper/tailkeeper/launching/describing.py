@@ -25,5 +25,5 @@ def worst_case(caps: Caps) -> str:
     return (
         f"If every choice is bad, the pot can lose {percent(caps.step_bps)} in a step and"
         f" {percent(caps.day_bps)} in a day, which is {math.ceil(round(week * 100, 6))}% in a week."
-        " In time, that is all that it is paid. It cannot touch holders' tokens or the payee's share."
+        " Given time, it can lose all that it is paid. It cannot touch holders' tokens or the payee's share."
     )

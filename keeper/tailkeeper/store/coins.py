@@ -51,5 +51,12 @@ def count(connection: Connection) -> int:
     return connection.execute(select(func.count()).select_from(coins)).scalar_one()
 
 
-def newest(connection: Connection, *, cursor: int | None = None, limit: int = 50) -> Page[Coin]:
-    return page(connection, select(coins), coins.c.id, _coin, cursor=cursor, limit=limit)
+def newest(
+    connection: Connection, *, find: str = "", cursor: int | None = None, limit: int = 50
+) -> Page[Coin]:
+    """`find` is a mint, a dev, a ticker or part of a name."""
+    query, c = select(coins), coins.c
+    if find := find.strip():
+        ticker, named = find.removeprefix("$").upper(), c.name.icontains(find, autoescape=True)
+        query = query.where((c.mint == find) | (c.dev == find) | (c.ticker == ticker) | named)
+    return page(connection, query, c.id, _coin, cursor=cursor, limit=limit)

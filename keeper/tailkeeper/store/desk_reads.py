@@ -35,6 +35,10 @@ def standing(connection: Connection, mint: str) -> Standing | None:
     return _standing(row) if row else None
 
 
+def standings(connection: Connection, mints: list[str]) -> dict[str, Standing]:
+    return {row.mint: _standing(row) for row in connection.execute(_STANDINGS.where(desks.c.mint.in_(mints)))}
+
+
 def leaderboard(connection: Connection, *, cursor: int | None = None, limit: int = 50) -> Page[Standing]:
     """The cursor is a place on the board."""
     place = cursor or 0

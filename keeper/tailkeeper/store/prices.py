@@ -1,6 +1,6 @@
 """The last day's prices of coins with a desk only. A companion keeps its own."""
 
-from sqlalchemy import BigInteger, Column, Connection, Float, String, Table, delete, insert, select
+from sqlalchemy import BigInteger, Column, Connection, Float, String, Table, bindparam, delete, insert, select
 
 from tailkeeper.store.coins import coins
 from tailkeeper.store.schema import metadata
@@ -24,9 +24,9 @@ def latest(connection: Connection) -> dict[str, int | None]:
 
 
 def add(connection: Connection, moved: dict[str, int], now: float) -> None:
-    for mint, price in moved.items():
-        connection.execute(delete(prices).where(prices.c.mint == mint, prices.c.at < now - _KEPT_S))
-        connection.execute(insert(prices), {"mint": mint, "at": now, "price": price})
+    old = delete(prices).where(prices.c.mint == bindparam("coin"), prices.c.at < now - _KEPT_S)
+    connection.execute(old, [{"coin": mint} for mint in moved])
+    connection.execute(insert(prices), [{"mint": mint, "at": now, "price": p} for mint, p in moved.items()])
 
 
 def history(connection: Connection, mint: str) -> list[tuple[float, int]]:

@@ -1,13 +1,13 @@
 """The routes and the stream."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any, NamedTuple, Self, TypeVar
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
+from contextlib import aclosing, contextmanager
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import httpx
 import msgspec
-from httpx_sse import aconnect_sse
+from httpx_sse import ServerSentEvent, aconnect_sse
 
 from tailkeeper_sdk.decisions.record import Entry, Status
 from tailkeeper_sdk.errors import BadData, BadInput, TailkeeperError
@@ -20,10 +20,11 @@ from tailkeeper_sdk.replies.paging import Page
 from tailkeeper_sdk.replies.record import Digest, Record
 from tailkeeper_sdk.replies.service import EventType, Health, Problem, State
 from tailkeeper_sdk.replies.trading import Trade, WalletView, Withdrawal
+from tailkeeper_sdk.replies.workshop import Published, Submission
 
 T = TypeVar("T")
 
-_EVENT_DATA: dict[str, Any] = {
+EVENT_DATA: dict[EventType, Any] = {
     "desk": Line,
     "call": Call,
     "trade": Trade,
@@ -53,8 +54,8 @@ class TooFarBehind(TailkeeperError):
 
 class Event(NamedTuple):
     id: int
-    type: str
-    data: Line | Call | Trade | Headline | Entry | dict[str, Any]
+    type: EventType
+    data: Line | Call | Trade | Headline | Entry
 
 
 class Client:
@@ -75,10 +76,10 @@ class Client:
     async def __aexit__(self, *_: object) -> None:
         await self._http.aclose()
 
-    async def get(self, path: str, shape: type[T], **query: str | None) -> T:
+    async def get(self, path: str, shape: type[T], **query: str | int | None) -> T:
         """Any route, with its reply decoded as `shape`."""
         with _translated():
-            reply = await self._http.get(path, params={key: value for key, value in query.items() if value})
+            reply = await self._http.get(path, params=_given(query))
             return msgspec.json.decode(await _checked(reply), type=shape)
 
     async def post(self, path: str, shape: type[T], body: object = None) -> T:
@@ -97,23 +98,33 @@ class Client:
     async def market(self) -> Page[Listing]:
         return await self.get("/market", Page[Listing])
 
-    async def desks(self, cursor: str | None = None) -> Page[Standing]:
-        return await self.get("/desks", Page[Standing], cursor=cursor)
+    async def desks(self, cursor: str | None = None, *, limit: int | None = None) -> Page[Standing]:
+        return await self.get("/desks", Page[Standing], cursor=cursor, limit=limit)
 
-    async def calls(self, desk: str | None = None, cursor: str | None = None) -> Page[Call]:
-        return await self.get("/calls", Page[Call], desk=desk, cursor=cursor)
+    async def calls(
+        self, desk: str | None = None, cursor: str | None = None, *, limit: int | None = None
+    ) -> Page[Call]:
+        return await self.get("/calls", Page[Call], desk=desk, cursor=cursor, limit=limit)
 
     async def record(self) -> Record:
         return await self.get("/record", Record)
 
-    async def digests(self, cursor: str | None = None) -> Page[Digest]:
-        return await self.get("/digest", Page[Digest], cursor=cursor)
+    async def digests(self, cursor: str | None = None, *, limit: int | None = None) -> Page[Digest]:
+        return await self.get("/digest", Page[Digest], cursor=cursor, limit=limit)
 
     async def agents(self) -> Page[Offer]:
         return await self.get("/agents", Page[Offer])
 
-    async def tokens(self, cursor: str | None = None) -> Page[Coin]:
-        return await self.get("/tokens", Page[Coin], cursor=cursor)
+    async def source(self, script: str) -> Published:
+        return await self.get(f"/agents/{script}/source", Published)
+
+    async def submission(self, id_: str) -> Submission:
+        return await self.get(f"/workshop/submissions/{id_}", Submission)
+
+    async def tokens(
+        self, cursor: str | None = None, *, find: str | None = None, limit: int | None = None
+    ) -> Page[Coin]:
+        return await self.get("/tokens", Page[Coin], cursor=cursor, find=find, limit=limit)
 
     async def token(self, mint: str) -> Coin:
         return await self.get(f"/tokens/{mint}", Coin)
@@ -127,8 +138,8 @@ class Client:
     async def wallet(self, mint: str) -> WalletView:
         return await self.get(f"/tokens/{mint}/wallet", WalletView)
 
-    async def trades(self, mint: str, cursor: str | None = None) -> Page[Trade]:
-        return await self.get(f"/tokens/{mint}/trades", Page[Trade], cursor=cursor)
+    async def trades(self, mint: str, cursor: str | None = None, *, limit: int | None = None) -> Page[Trade]:
+        return await self.get(f"/tokens/{mint}/trades", Page[Trade], cursor=cursor, limit=limit)
 
     async def withdraw(self, mint: str, request: Withdrawal) -> Trade:
         return await self.post(f"/tokens/{mint}/withdraw", Trade, request)
@@ -137,9 +148,11 @@ class Client:
         return await self.get(f"/tokens/{mint}/agent", AgentView)
 
     async def decisions(
-        self, mint: str, status: Status | None = None, cursor: str | None = None
+        self, mint: str, status: Status | None = None, cursor: str | None = None, *, limit: int | None = None
     ) -> Page[Entry]:
-        return await self.get(f"/tokens/{mint}/decisions", Page[Entry], status=status, cursor=cursor)
+        return await self.get(
+            f"/tokens/{mint}/decisions", Page[Entry], status=status, cursor=cursor, limit=limit
+        )
 
     async def pad(self, mint: str) -> str:
         with _translated():
@@ -151,34 +164,56 @@ class Client:
     async def events(
         self, *, mint: str | None = None, types: Iterable[EventType] = (), after: int | None = None
     ) -> AsyncGenerator[Event]:
-        """Every event from now, or from `after`, once and in order. It reconnects for as long as it takes."""
-        filters = {key: value for key, value in (("mint", mint), ("types", ",".join(types))) if value}
+        """Every event from now, or from `after`, once and in order.
+
+        Once it has connected, it reconnects for as long as it takes.
+        """
+        filters, connected = {"mint": mint, "types": ",".join(types) or None}, False
         while True:
             try:
-                async for event in self._connection(
-                    filters if after is None else filters | {"after": str(after)}
-                ):
-                    after = event.id
-                    if event.type != "message":  # which only says where the stream begins
-                        yield event
-            except KeeperUnreachable:
-                pass
-            except Refused as refusal:
-                if refusal.status < 500 and refusal.status != 429:
+                async with aclosing(self._connection(_given({**filters, "after": after}))) as connection:
+                    async for sent in connection:
+                        connected, after = True, int(sent.id) if sent.id else after
+                        if event := _event(sent):
+                            yield event
+            except (KeeperUnreachable, Refused) as error:
+                for_good = isinstance(error, Refused) and error.status < 500 and error.status != 429
+                if for_good or not connected:
                     raise
             await asyncio.sleep(_RECONNECT_S)
 
-    async def _connection(self, query: dict[str, str]) -> AsyncIterator[Event]:
+    async def _connection(self, query: dict[str, str | int]) -> AsyncGenerator[ServerSentEvent]:
         with _translated():
             async with aconnect_sse(self._http, "GET", "/events", params=query, timeout=_SILENCE_S) as source:
                 if not source.response.is_success:
                     await _checked(source.response)
                 async for sent in source.aiter_sse():
-                    if sent.event == "reload":
-                        raise TooFarBehind("the keeper no longer has the events that were missed")
-                    if sent.id:
-                        data = msgspec.json.decode(sent.data or "{}", type=_EVENT_DATA.get(sent.event, dict))
-                        yield Event(int(sent.id), sent.event, data)
+                    yield sent
+
+
+async def every(read: Callable[..., Awaitable[Page[T]]], *args: Any, **options: Any) -> AsyncIterator[T]:
+    """All of a list, a page at a time: `async for entry in every(keeper.decisions, mint)`."""
+    cursor = None
+    while True:
+        page = await read(*args, **options, cursor=cursor)
+        for item in page.items:
+            yield item
+        if (cursor := page.next) is None:
+            return
+
+
+def _event(sent: ServerSentEvent) -> Event | None:
+    """None for a bookmark, which has an id alone, and for a type that only a newer keeper has."""
+    if sent.event == "reload":
+        raise TooFarBehind("the keeper no longer has the events that were missed")
+    if (type_ := cast(EventType, sent.event)) not in EVENT_DATA:
+        return None
+    with _translated():
+        return Event(int(sent.id), type_, msgspec.json.decode(sent.data, type=EVENT_DATA[type_]))
+
+
+def _given(query: Mapping[str, str | int | None]) -> dict[str, str | int]:
+    return {key: value for key, value in query.items() if value is not None}
 
 
 async def _checked(reply: httpx.Response) -> bytes:
@@ -196,6 +231,8 @@ async def _checked(reply: httpx.Response) -> bytes:
 def _translated() -> Iterator[None]:
     try:
         yield
+    except httpx.InvalidURL:
+        raise BadInput("a mint or an id has a character that no address can hold") from None
     except httpx.HTTPError as error:
         raise KeeperUnreachable(f"the keeper did not answer ({type(error).__name__})") from None
     except msgspec.DecodeError as error:
