@@ -1,7 +1,8 @@
-"""Every read route and page of the demo, with 1,000,000 calls and 1,000,000 decisions stored.
+"""Every public read and page of the demo, with 1,000,000 calls, 1,000,000 decisions and 10,000 coins.
 
 The demo runs until it has real rows. They are copied up to size, with all the decisions in one coin's log
-and the calls spread over 1,000 desks, and the demo is started again on them. It needs 10 GB of disk.
+and the calls spread over every desk, and the demo is started again on them. The paths are asked in turn,
+while all the desks hunt. It needs 5 GB of disk.
 """
 
 import os
@@ -17,12 +18,14 @@ from pathlib import Path
 import httpx
 from solders.pubkey import Pubkey
 
+from benchmarks.rows import Figure, Row
 from tailkeeper.operations.folder import Folder
 from tailkeeper_cli.demo import stage
+from tailkeeper_sdk.bundled import STARTER
 
 ROWS = 1_000_000
-DESKS = 1000
-REQUESTS = 100
+COINS = 10_000
+ROUNDS, LEAST_S = 100, 60  # a minute holds a look by every desk
 MINT = str(stage.COINS[0].mint.pubkey())
 _UP_TO = "WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {})"
 
@@ -51,12 +54,29 @@ def copy_rows(store: sqlite3.Connection, table: str, where: str, count: int, **c
     store.execute(f"{_UP_TO.format(count)} INSERT INTO {table} ({columns}) {copies}")
 
 
+def sow(data: Path) -> None:
+    """Runs the demo until it has an action and a finished call."""
+
+    def finished(result: dict[str, object]) -> bool:
+        return bool(result["paper_ending"] and result["outcome"])
+
+    with demo(data, 10, TAILKEEPER_CALL_WINDOW_MIN="1", TAILKEEPER_HUNT_MIN_SCORE="0") as http:
+        while not (
+            http.get(f"/tokens/{MINT}/agent").json()["journal"]
+            and any(finished(call["result"]) for call in http.get("/calls").json()["items"])
+        ):
+            time.sleep(0.5)
+
+
 def fill(path: Path) -> None:
-    mints = [str(Pubkey.new_unique()) for _ in range(DESKS)]
-    with closing(sqlite3.connect(path)) as store, store:
-        store.create_function("desk_of", 1, lambda n: mints[n % DESKS])
-        copy_rows(store, "coins", "true", DESKS, mint="desk_of(n)", script="NULL")
-        copy_rows(store, "desks", "true", DESKS, mint="desk_of(n)")
+    mints = [str(Pubkey.new_unique()) for _ in range(COINS)]
+    with closing(sqlite3.connect(path)) as store:
+        store.executescript("PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; PRAGMA cache_size=-500000")
+        store.create_function("desk_of", 1, lambda n: mints[n % COINS])
+        copy_rows(store, "coins", "true", COINS, mint="desk_of(n)", script="NULL")
+        copy_rows(store, "desks", "true", COINS, mint="desk_of(n)")
+        wallet = {"desk": "desk_of(n)", "state": "replace(state, desk, desk_of(n))"}
+        copy_rows(store, "wallets", "true", COINS, **wallet)
         [first] = store.execute("SELECT max(id) + 1 FROM tracks").fetchone()
         closed = "id IN (SELECT track FROM calls) AND done_at IS NOT NULL"
         copy_rows(store, "tracks", closed, ROWS // 10, observed="false", mint="'copy ' || n")
@@ -69,83 +89,61 @@ def fill(path: Path) -> None:
         # One in fifty is an action.
         status = "iif(n % 50, NULL, 'spent')"
         copy_rows(store, "decisions", f"mint = '{MINT}' AND status = 'spent'", ROWS, status=status, **placed)
+        store.commit()
 
 
-def paths(http: httpx.Client) -> list[str]:
+def paths(http: httpx.Client) -> dict[str, str]:
+    """By the name that is shown."""
     listed = http.get("/openapi.json").json()["paths"]
-    reads = [
-        path.replace("{mint}", MINT)
-        for path in listed
-        if "get" in listed[path] and "security" not in listed[path]["get"]
+    public = [path for path, methods in listed.items() if "security" not in methods.get("get", ["security"])]
+    endless_or_private = ("/events", "/tokens/{mint}/decisions.jsonl", "/workshop/submissions/{id}")
+    every = [
+        *(path for path in public if path not in endless_or_private),
+        *(f"/calls?cursor={ROWS // 2}", "/calls?desk={desk}", f"/desks?cursor={COINS - 50}"),
+        *(f"/tokens/{{mint}}/decisions?{q}" for q in (f"cursor={ROWS // 2}", "status=spent", "status=lost")),
+        *("/", "/coins", "/coins?find=EMBER", "/launch", "/insights", "/workshop", "/workshop/agents/{id}"),
+        *("/coin/{mint}", "/coin/{mint}?cursor=5000", "/coin/{desk}"),
     ]
-    busy_desk = http.get("/tokens").json()["items"][0]["mint"]
-    return [
-        *(path for path in reads if "{" not in path and not path.endswith((".jsonl", "/events"))),
-        *(f"/calls?cursor={ROWS // 2}", f"/calls?desk={busy_desk}", f"/desks?cursor={DESKS - 50}"),
-        *(
-            f"/tokens/{MINT}/decisions?{query}"
-            for query in (f"cursor={ROWS // 2}", "status=spent", "status=lost")
-        ),
-        *(
-            "/",
-            "/launch",
-            "/insights",
-            "/workshop",
-            f"/coin/{MINT}",
-            f"/coin/{MINT}?cursor=5000",
-            f"/coin/{busy_desk}",
-        ),
-    ]
+    desk = http.get("/tokens").json()["items"][0]["mint"]
+    return {path: path.format(mint=MINT, desk=desk, id=STARTER.id) for path in every}
 
 
-def process_metric(http: httpx.Client, name: str) -> float:
-    return float(http.get("/metrics").text.split(f"\nprocess_{name} ")[1].split()[0])
+def latencies(http: httpx.Client) -> list[Figure]:
+    asked = paths(http)
+    taken: dict[str, list[float]] = {name: [] for name in asked}
+    for _ in range(ROUNDS):
+        due = time.monotonic() + LEAST_S / ROUNDS
+        for name, path in asked.items():
+            taken[name].append(http.get(path).raise_for_status().elapsed.total_seconds() * 1000)
+        time.sleep(max(due - time.monotonic(), 0))
+    return [Figure(f"p95 of {name}", sorted(ms)[ROUNDS * 95 // 100], "ms", 50) for name, ms in taken.items()]
 
 
-def time_path(http: httpx.Client, path: str) -> None:
-    seconds, cpu = [], process_metric(http, "cpu_seconds_total")
-    for _ in range(REQUESTS):
-        began = time.perf_counter()
-        http.get(path).raise_for_status()
-        seconds.append(time.perf_counter() - began)
-    cpu = (process_metric(http, "cpu_seconds_total") - cpu) / REQUESTS
-    median, p95 = (1000 * sorted(seconds)[REQUESTS * share // 100] for share in (50, 95))
-    shown = path.replace(MINT, "MINT")
-    print(f"p50 {median:5.1f} ms  p95 {p95:5.1f} ms  keeper's CPU {1000 * cpu:5.1f} ms  {shown}")
+def download(http: httpx.Client) -> list[Figure]:
+    def memory() -> float:
+        return float(http.get("/metrics").text.split("\nprocess_resident_memory_bytes ")[1].split()[0]) / 1e6
 
-
-def download(http: httpx.Client) -> None:
-    before = most = process_metric(http, "resident_memory_bytes")
+    before = most = memory()
     began, lines, size = time.perf_counter(), 0, 0
     with http.stream("GET", f"/tokens/{MINT}/decisions.jsonl") as reply:
-        for chunk in reply.iter_bytes(2**25):
-            lines, size = lines + chunk.count(b"\n"), size + len(chunk)
-            most = max(most, process_metric(http, "resident_memory_bytes"))
-    print(
-        f"decisions.jsonl: {lines:,} lines, {size / 1e6:,.0f} MB in {time.perf_counter() - began:.0f} s;"
-        f" the keeper's memory went from {before / 1e6:.0f} MB to at most {most / 1e6:.0f} MB"
-    )
+        for chunk in reply.iter_bytes(2**24):
+            lines, size, most = lines + chunk.count(b"\n"), size + len(chunk), max(most, memory())
+    assert lines > ROWS
+    return [
+        Figure("decisions.jsonl: size", size / 1e6, "MB"),
+        Figure("decisions.jsonl: time", time.perf_counter() - began, "s"),
+        Figure("decisions.jsonl: the keeper's memory before", before, "MB"),
+        Figure("decisions.jsonl: its growth meanwhile", most - before, "MB", 100),
+    ]
 
 
-def main() -> None:
+def rows(quick: bool) -> list[Row | Figure]:
+    if quick:
+        return []
     with tempfile.TemporaryDirectory() as folder:
-        with demo(Path(folder), 10, TAILKEEPER_CALL_WINDOW_MIN="1", TAILKEEPER_HUNT_MIN_SCORE="0") as http:
-            while not (
-                http.get(f"/tokens/{MINT}/agent").json()["journal"]
-                and any(
-                    call["result"]["paper_ending"] and call["result"]["outcome"]
-                    for call in http.get("/calls").json()["items"]
-                )
-            ):
-                time.sleep(1)
-        fill(Folder(Path(folder)).database)
-        with demo(Path(folder), 1) as http:
+        sow(data := Path(folder))
+        fill(Folder(data).database)
+        with demo(data, 1) as http:
             while not http.get("/market").json()["items"]:
-                time.sleep(1)
-            for path in paths(http):
-                time_path(http, path)
-            download(http)
-
-
-if __name__ == "__main__":
-    main()
+                time.sleep(0.5)
+            return [*latencies(http), *download(http)]

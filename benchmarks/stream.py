@@ -1,23 +1,26 @@
 """The event stream, beside plain sse-starlette with a queue for each client.
 
-Ours is a whole keeper on a local chain, and commits each event to disk before it goes out. The peer is alone
-in its process and stores nothing. Subscribers are real sockets in a process of their own.
+Ours is a whole keeper on a local chain, and commits each event to disk before it goes out. The peer stores
+nothing. Each has a process to itself, and the subscribers are real sockets in this one.
+
+The rows publish as fast as each side can, and ours then puts several events in one write. At 10 events a
+second it cannot, so the figures also give each side's cost for one event at a time.
 """
 
 import asyncio
 import multiprocessing
 import re
+import resource
 import socket
-import statistics
 import tempfile
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from functools import lru_cache
-from itertools import pairwise
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager
+from functools import lru_cache, partial
+from itertools import count, pairwise
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import uvicorn
@@ -27,91 +30,119 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.routing import Route
 
-from tailkeeper.chain import ChainSettings
-from tailkeeper.keeper import Keeper
-from tailkeeper.market.settings import MarketSettings
-from tailkeeper.store import events
-from tailkeeper_api.app import create_app
-from tailkeeper_api.server import serving
-from tailkeeper_api.settings import SiteSettings
-from tailkeeper_cli.demo import stage
-from tailkeeper_cli.demo.chain import address_of, local_chain
-from tailkeeper_cli.wiring import Setup, running_keeper
-from tailkeeper_sdk.bundled import COMPANION
-from tailkeeper_sdk.clock import ScaledClock
-from tailkeeper_sdk.decisions.record import Decision
-from tailkeeper_sdk.sysvars import chain_time
+from benchmarks.rows import Figure, Row
 
-SPEED = 4  # so that a 10 s cadence gives enough decisions to judge
-BURST = 50
-STEADY_RATE, STEADY_S = 10, 15
+TARGET = 4
+BURST, QUICK_DELIVERIES = 50, 30_000
+RATE, STEADY_S = 10, 15
+SPEED, CADENCE_S = 4, 10  # the chain's clock is fast, so that the starter makes enough decisions to judge
 PADDING = "x" * 200
 _STAMP = re.compile(rb'"n":(\d+),"due":([\d.]+)')
+_AT_ONCE = 250
+_PATIENCE_S = 120
+
+Work = Callable[[Connection], Coroutine[Any, Any, None]]
 
 
-class Server(NamedTuple):
-    port: int
-    publish: Callable[[object], Awaitable[None]]
-    keeper: Keeper | None = None
+class Order(NamedTuple):
+    numbers: range
+    began: float
+    gap_s: float
 
 
-class Heard(NamedTuple):
-    delivered: int
-    """Counting only what came in order."""
-    last_at: float
-    p99_s: float
+class Spent(NamedTuple):
+    cpu_s: float
+    decision_gap_s: float
+    """The longest on the chain's clock; 0 for a server that decides nothing."""
 
 
-@asynccontextmanager
-async def ours() -> AsyncIterator[Server]:
-    with tempfile.TemporaryDirectory() as folder:
-        async with local_chain("--port", 0, "--speed", SPEED) as chain:
-            url = f"http://{await address_of(chain)}"
-            node = ChainSettings.load(rpc_url=url, rpc_ws_url=None, rpc_rate=0, rpc_poll_s=0.05)
-            market = MarketSettings.load(market_feed_url=f"ws{url[4:]}/feed", ipfs_gateways=())
-            setup = Setup(Path(folder), COMPANION.id, stage.AGENT_KEY, stage.FEE_PAYER, node, market)
-            async with (
-                node.connect() as rpc,
-                running_keeper(setup, rpc, ScaledClock(await chain_time(rpc), SPEED)) as keeper,
-                serving(create_app(keeper, SiteSettings.load(port=0), source="simulated")) as site,
-            ):
+class Run(NamedTuple):
+    rate: float
+    lost: int
+    p99_ms: float
+    cpu_us: float
+    decision_gap_s: float
+
+
+async def obey(
+    pipe: Connection,
+    port: int,
+    publish: Callable[[object], Awaitable[None]],
+    longest_gap: Callable[[float], Awaitable[float]] | None = None,
+) -> None:
+    """A server's side of the pipe. The message after an order says that all of it has been heard."""
+    pipe.send(port)
+    while order := await asyncio.to_thread(pipe.recv):
+        cpu = time.process_time()
+        for place, number in enumerate(order.numbers):
+            due = order.began + place * order.gap_s
+            await asyncio.sleep(due - time.monotonic())
+            await publish({"n": number, "due": due, "padding": PADDING})
+        await asyncio.to_thread(pipe.recv)
+        cpu = time.process_time() - cpu
+        pipe.send(Spent(cpu, await longest_gap(time.monotonic() - order.began) if longest_gap else 0))
+
+
+async def ours(folder: Path, deciding: bool, pipe: Connection) -> None:
+    from tailkeeper_cli.demo.chain import address_of, local_chain
+
+    async with local_chain("--port", 0, *(["--speed", SPEED] if deciding else ["--no-market"])) as chain:
+        # Imported here, so that the peer's process holds none of it.
+        from tailkeeper.store import events
+        from tailkeeper_api.app import create_app
+        from tailkeeper_api.server import serving
+        from tailkeeper_api.settings import SiteSettings
+        from tailkeeper_cli.demo import stage
+        from tailkeeper_cli.demo.show import demo_keeper
+
+        async def publish(data: object) -> None:
+            await keeper.database.write(events.publish, "trade", None, 0, data)
+
+        async def longest_gap(seconds: float) -> float:
+            now = keeper.clock.now()
+            log = await keeper.archive.newest(str(stage.COINS[0].mint.pubkey()), limit=200)
+            times = [now, *(entry.record.time for entry in log.items)]
+            return max(late - early for late, early in pairwise(times) if late >= now - seconds * SPEED)
+
+        async with (
+            demo_keeper(await address_of(chain), folder, SPEED if deciding else 1) as keeper,
+            serving(create_app(keeper, SiteSettings.load(port=0), source="simulated")) as url,
+        ):
+            if deciding:
                 await stage.set_stage(keeper)
-                yield Server(
-                    int(site.rpartition(":")[2]),
-                    lambda data: keeper.database.write(events.publish, "trade", None, 0, data),
-                    keeper,
-                )
+            await obey(pipe, int(url.rpartition(":")[2]), publish, longest_gap if deciding else None)
 
 
-@asynccontextmanager
-async def peer() -> AsyncIterator[Server]:
+async def peer(pipe: Connection) -> None:
     queues: set[asyncio.Queue[dict[str, str]]] = set()
+    ids = count(1)
+
+    async def follow() -> AsyncIterator[dict[str, str]]:
+        queue: asyncio.Queue[dict[str, str]] = asyncio.Queue()
+        queues.add(queue)
+        try:
+            yield {"comment": "open"}
+            while True:
+                yield await queue.get()
+        finally:
+            queues.remove(queue)
 
     async def subscribe(_: Request) -> EventSourceResponse:
-        async def follow() -> AsyncIterator[dict[str, str]]:
-            queue: asyncio.Queue[dict[str, str]] = asyncio.Queue()
-            queues.add(queue)
-            try:
-                yield {"comment": "open"}
-                while True:
-                    yield await queue.get()
-            finally:
-                queues.remove(queue)
-
         return EventSourceResponse(follow(), sep="\n")
 
     async def publish(data: object) -> None:
-        event = {"event": "trade", "data": msgspec.json.encode(data).decode()}
+        event = {"id": str(next(ids)), "event": "trade", "data": msgspec.json.encode(data).decode()}
         for queue in queues:
             queue.put_nowait(event)
 
     app = Starlette(routes=[Route("/events", subscribe)])
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off"))
     with socket.create_server(("127.0.0.1", 0), backlog=4096) as listener:
-        task = asyncio.create_task(server.serve([listener]))
-        yield Server(listener.getsockname()[1], publish)
-        server.should_exit = True
-        await task
+        await asyncio.gather(server.serve([listener]), obey(pipe, listener.getsockname()[1], publish))
+
+
+def run_server(work: Work, pipe: Connection) -> None:
+    uvloop.run(work(pipe))
 
 
 @lru_cache(maxsize=4096)
@@ -120,112 +151,113 @@ def stamps(frames: bytes) -> list[tuple[int, float]]:
 
 
 class Subscriber(asyncio.Protocol):
-    def __init__(self, delays: list[float]) -> None:
+    """It counts an event only if it comes once, and in order."""
+
+    def __init__(self, audience: "Audience") -> None:
         self.ready = asyncio.Event()
-        self.count = 0
-        self.last_at = 0.0
-        self._delays = delays
+        self._audience = audience
+        self._next = audience.published
         self._rest = b""
 
     def data_received(self, data: bytes) -> None:
         frames, whole, self._rest = (self._rest + data).rpartition(b"\n\n")
         if whole:
             self.ready.set()
-        now = time.monotonic()
+        self._audience.heard_at = now = time.monotonic()
         for number, due in stamps(frames):
-            if number == self.count:
-                self.count, self.last_at = number + 1, now
-                self._delays.append(now - due)
+            if number == self._next:
+                self._next += 1
+                self._audience.delays.append(now - due)
 
 
-async def subscribe(pipe: Connection, port: int, count: int, expected: int) -> None:
-    loop = asyncio.get_running_loop()
-    delays: list[float] = []
+class Audience:
+    """One server's subscribers."""
 
-    async def connect() -> Subscriber:
-        transport, subscriber = await loop.create_connection(lambda: Subscriber(delays), "127.0.0.1", port)
+    def __init__(self, pipe: Connection) -> None:
+        self.published = 0
+        self.heard_at = 0.0
+        self.delays: list[float] = []
+        self.sockets: list[asyncio.Transport] = []
+        self._pipe = pipe
+        self._port = asyncio.ensure_future(asyncio.to_thread(pipe.recv))
+
+    async def grow(self, size: int) -> None:
+        while len(self.sockets) < size:
+            await asyncio.gather(*(self._join() for _ in range(_AT_ONCE)))
+
+    async def hear(self, events: int, gap_s: float = 0) -> Run:
+        """A delay counts from when its event was due."""
+        self.delays, wanted, began = [], events * len(self.sockets), time.monotonic()
+        self._pipe.send(Order(range(self.published, self.published + events), began, gap_s))
+        self.published += events
+        while len(self.delays) < wanted and time.monotonic() < began + _PATIENCE_S:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+        seconds, heard = self.heard_at - began, len(self.delays)
+        self._pipe.send("heard")
+        spent: Spent = await asyncio.to_thread(self._pipe.recv)
+        p99 = sorted(self.delays)[heard * 99 // 100]
+        return Run(
+            heard / seconds, wanted - heard, p99 * 1e3, spent.cpu_s / heard * 1e6, spent.decision_gap_s
+        )
+
+    async def _join(self) -> None:
+        connect = asyncio.get_running_loop().create_connection
+        transport, subscriber = await connect(lambda: Subscriber(self), "127.0.0.1", await self._port)
         transport.write(b"GET /events?types=trade HTTP/1.1\r\nhost: localhost\r\n\r\n")
+        self.sockets.append(transport)
         await subscriber.ready.wait()
-        return subscriber
-
-    subscribers = [
-        each for _ in range(count // 100) for each in await asyncio.gather(*(connect() for _ in range(100)))
-    ]
-    pipe.send(None)
-    deadline = time.monotonic() + 300
-    while len(delays) < count * expected and time.monotonic() < deadline:  # noqa: ASYNC110
-        await asyncio.sleep(0.05)
-    pipe.send(
-        Heard(len(delays), max(each.last_at for each in subscribers), sorted(delays)[len(delays) * 99 // 100])
-    )
 
 
-def run_subscribers(pipe: Connection, port: int, count: int, expected: int) -> None:
-    uvloop.run(subscribe(pipe, port, count, expected))
-
-
-async def measure(server: Server, subscribers: int, count: int, gap_s: float) -> tuple[float, str]:
-    """Events delivered a second, and the run in words. A delay counts from when its event was due."""
+@asynccontextmanager
+async def audience_of(work: Work) -> AsyncIterator[Audience]:
     context = multiprocessing.get_context("spawn")
     pipe, theirs = context.Pipe()
-    process = context.Process(target=run_subscribers, args=(theirs, server.port, subscribers, count))
-    process.start()
-    await asyncio.to_thread(pipe.recv)
-    await asyncio.sleep(1)
-    began, cpu = time.monotonic(), time.process_time()
-    for number in range(count):
-        due = began + number * gap_s
-        await asyncio.sleep(due - time.monotonic())
-        await server.publish({"n": number, "due": due, "padding": PADDING})
-    heard: Heard = await asyncio.to_thread(pipe.recv)
-    cpu, rate = time.process_time() - cpu, heard.delivered / (heard.last_at - began)
-    await asyncio.to_thread(process.join)
-    await asyncio.sleep(1)
-    lost = subscribers * count - heard.delivered
-    return rate, (
-        f"{rate:,.0f} a second, {lost} lost, p99 {heard.p99_s * 1000:,.0f} ms,"
-        f" {cpu / heard.delivered * 1e6:.1f} µs of the server's CPU each"
-    )
+    with theirs:
+        (server := context.Process(target=run_server, args=(work, theirs))).start()
+    audience = Audience(pipe)
+    try:
+        yield audience
+    finally:
+        server.kill()
+        server.join()
+        for each in audience.sockets:
+            each.abort()
 
 
-async def cadence(keeper: Keeper, since: float) -> str:
-    log = await keeper.archive.newest(str(stage.COINS[0].mint.pubkey()), limit=200)
-    times = [e.record.time for e in log.items if isinstance(e.record, Decision) and e.record.time >= since]
-    gaps = [later - earlier for later, earlier in pairwise(times)]
-    return (
-        f"{len(gaps)} gaps between decisions: median {statistics.median(gaps):.0f} s, longest {max(gaps)} s"
-    )
+async def side_by_side(folder: Path, quick: bool) -> list[Row | Figure]:
+    found: list[Row | Figure] = []
+    async with audience_of(partial(ours, folder, False)) as mine, audience_of(peer) as theirs:
+        for name, size in (("stream", 1000), ("stream-5000", 5000)):
+            events = QUICK_DELIVERIES // size if quick else BURST
+            await asyncio.gather(mine.grow(size), theirs.grow(size))
+            ours_run, peer_run = await mine.hear(events), await theirs.hear(events)
+            assert not ours_run.lost + peer_run.lost, "an event was lost"
+            found.append(Row(name, ours_run.rate, peer_run.rate, TARGET, "events/s"))
+            if size == 1000 and not quick:
+                for side, audience in (("ours", mine), ("sse-starlette", theirs)):
+                    run = await audience.hear(3 * RATE, 1 / RATE)
+                    found.append(Figure(f"stream, one event at a time: {side}", run.cpu_us, "µs of CPU each"))
+    return found
 
 
-async def steady(server: Server, keeper: Keeper) -> None:
-    await asyncio.sleep(STEADY_S)
-    print(f"With no subscriber, at a 10 s cadence: {await cadence(keeper, 0)}")
-    since = keeper.clock.now()
-    _, words = await measure(server, 5000, STEADY_RATE * STEADY_S, 1 / STEADY_RATE)
-    print(f"5,000 subscribers at 10 events a second: {words}\nMeanwhile: {await cadence(keeper, since)}")
+async def while_deciding(folder: Path) -> list[Figure]:
+    async with audience_of(partial(ours, folder, True)) as audience:
+        await audience.grow(_AT_ONCE)
+        calm = await audience.hear(RATE * STEADY_S, 1 / RATE)
+        await audience.grow(5000)
+        run = await audience.hear(RATE * STEADY_S, 1 / RATE)
+    name, gap = f"stream, 5,000 subscribers at {RATE} a second", f"longest gap at a {CADENCE_S} s cadence"
+    return [
+        Figure(f"{name}: lost", run.lost, "events", 0),
+        Figure(f"{name}: p99", run.p99_ms, "ms", 250),
+        Figure(f"{name}: {gap}", run.decision_gap_s, "s", 2 * CADENCE_S),
+        Figure(f"stream, {_AT_ONCE} subscribers: {gap}", calm.decision_gap_s, "s"),
+    ]
 
 
-async def trial(name: str, start: Callable[[], AbstractAsyncContextManager[Server]]) -> list[float]:
-    async with start() as server:
-        if server.keeper:
-            await steady(server, server.keeper)
-        rates = []
-        for subscribers in (1000, 5000):
-            rate, words = await measure(server, subscribers, BURST, 0)
-            print(f"{name}, {subscribers:,} at full speed: {words}")
-            rates.append(rate)
-        return rates
-
-
-def main() -> None:
-    # Ours goes first, and raises the limit on open files for both.
-    mine, theirs = uvloop.run(trial("Tailkeeper", ours)), uvloop.run(trial("sse-starlette", peer))
-    print(
-        "Ratio at 1,000 and 5,000: {:.1f} and {:.1f} times".format(
-            *(a / b for a, b in zip(mine, theirs, strict=True))
-        )
-    )
-
-
-if __name__ == "__main__":
-    main()
+def rows(quick: bool) -> list[Row | Figure]:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 10_200), hard))
+    with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+        found = uvloop.run(side_by_side(Path(first), quick))
+        return found if quick else [*found, *uvloop.run(while_deciding(Path(second)))]
