@@ -10,7 +10,7 @@ from solders.transaction import Transaction
 
 from tailkeeper.companions import follower
 from tailkeeper.companions.snapshot import Reader
-from tailkeeper.store import companions
+from tailkeeper.store import books, companions
 from tailkeeper_sdk.companion import admin
 from tailkeeper_sdk.companion.step import step
 from tailkeeper_sdk.decisions.record import Gap, Sleep
@@ -257,3 +257,22 @@ async def test_a_lagging_node_after_a_restart_does_not_lose_a_standing_decision(
     async with rig.keeper(meddle=behind(*stale, times=1)):
         entry = await rig.nth(1, lambda entry: entry.status in ("spent", "lost", "expired"))
     assert entry.status == "spent"
+
+
+async def test_a_node_that_lags_in_its_history_does_not_lose_a_bill(start_rig):
+    rig, stepped, unserved = await start_rig(speed=50), [], iter(range(10))
+
+    async def lag(method, params, forward):
+        if sent(method, params) == "step":
+            stepped.append(params)
+        if stepped and method == "getTransaction" and next(unserved, None) is not None:
+            return b'{"result": null}'
+        if method == "getSignaturesForAddress" and params[1].get("minContextSlot") is None:
+            return b'{"result": []}'
+        return await forward()
+
+    await rig.buy()
+    async with rig.keeper(meddle=lag):
+        entry = await rig.spent()
+        totals = await rig.database.read(books.totals)
+    assert totals.income + totals.builders == entry.record.action.bill

@@ -23,8 +23,12 @@ from tailkeeper_sdk.rpc import Expired, NoHistory, Transaction, TransactionFaile
 
 log = logging.getLogger(__name__)
 _RETRY_S = 5
-_RECEIPT_TRIES = 4
+_RECEIPT_TRIES = 36
 _Found = tuple[Transaction, Receipt]
+
+
+class _NotServed(Exception):
+    pass
 
 
 class Executor:
@@ -68,7 +72,7 @@ class Executor:
         in_tail = snapshot.tail.record_hash == hashed
         if in_tail and snapshot.tail.unspent:
             return await self._mark(entry, "expired")
-        found = await self._find_receipt(entry, own_step, tries=_RECEIPT_TRIES if in_tail else 1)
+        found = await self._find_receipt(entry, own_step, snapshot.slot, spent=in_tail)
         if not (found or in_tail):
             return await self._mark(entry, "lost" if entry.status == "sending" else "expired")
         if found is None:
@@ -104,20 +108,25 @@ class Executor:
             await context.clock.sleep(_RETRY_S)
             return None
 
-    async def _find_receipt(self, entry: Entry, own_step: str | None, tries: int) -> _Found | None:
-        """Anyone may have sent the step that spent it, and a node indexes a little after it confirms."""
-        for attempt in range(tries):
-            await self._context.clock.sleep(attempt * _RETRY_S)
+    async def _find_receipt(
+        self, entry: Entry, own_step: str | None, slot: int, *, spent: bool
+    ) -> _Found | None:
+        """Anyone may have sent the step that spent it, and the node that is asked may not have it yet."""
+        for _ in range(_RECEIPT_TRIES):
             try:
                 own = await self._receipt_in(own_step, entry) if own_step else None
-                if found := own or await self._search(entry):
+                if (found := own or await self._search(entry, slot)) or not spent:
                     return found
+            except _NotServed:
+                pass
             except NoHistory:
                 break
+            await self._context.clock.sleep(_RETRY_S)
         return None
 
-    async def _search(self, entry: Entry) -> _Found | None:
-        async with aclosing(self._context.rpc.signatures(self._coin.state, until=entry.decide)) as rows:
+    async def _search(self, entry: Entry, slot: int) -> _Found | None:
+        rows = self._context.rpc.signatures(self._coin.state, until=entry.decide, min_slot=slot)
+        async with aclosing(rows):
             async for row in rows:
                 if row.slot < entry.record.slot:
                     break
@@ -126,11 +135,12 @@ class Executor:
         return None
 
     async def _receipt_in(self, signature: str, entry: Entry) -> _Found | None:
-        if transaction := await self._context.rpc.transaction(signature):
-            for call in transaction.invocations(str(self._context.program)):
-                receipt = Receipt.decode(call.data)
-                if receipt and (receipt.mint, receipt.record_hash.hex()) == (self._mint, entry.hash):
-                    return transaction, receipt
+        if (transaction := await self._context.rpc.transaction(signature)) is None:
+            raise _NotServed
+        for call in transaction.invocations(str(self._context.program)):
+            receipt = Receipt.decode(call.data)
+            if receipt and (receipt.mint, receipt.record_hash.hex()) == (self._mint, entry.hash):
+                return transaction, receipt
         return None
 
     async def _mark(self, entry: Entry, status: Status, bill: int = 0, builders_share: int = 0) -> Entry:
