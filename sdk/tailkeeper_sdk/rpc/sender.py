@@ -75,7 +75,7 @@ class Sender:
         self._terms: tuple[float, Terms] | None = None
         self._fetching_terms = asyncio.Lock()
         self._asked: Counter[int] = Counter()
-        self._waiting: dict[Signed, list[asyncio.Future[Landed]]] = {}
+        self._waiting: dict[Signed, list[asyncio.Future[Landed | None]]] = {}
         self._watcher: asyncio.Task[None] | None = None
 
     async def terms(self, *, within_s: float = _TERMS_LIFE_S) -> Terms:
@@ -133,7 +133,7 @@ class Sender:
             # After any reply but a plain refusal, the node may have passed it on.
             if isinstance(error, InvalidRequest | MethodRefused) and not sent_before:
                 raise PreflightFailed(str(error)) from None
-        fate: asyncio.Future[Landed] = asyncio.get_running_loop().create_future()
+        fate: asyncio.Future[Landed | None] = asyncio.get_running_loop().create_future()
         self._waiting.setdefault(signed, []).append(fate)
         if self._watcher is None or self._watcher.done():
             self._watcher = asyncio.create_task(self._watch())
@@ -141,7 +141,9 @@ class Sender:
             while not (await asyncio.wait([fate], timeout=_RESEND_S))[0]:
                 with suppress(RpcError):
                     await self._rpc.send(signed.raw, preflight=False)
-            return fate.result()
+            if (landed := fate.result()) is None:
+                raise Expired("the transaction's blockhash expired before it landed")
+            return landed
         finally:
             self._waiting[signed].remove(fate)
             if not self._waiting[signed]:
@@ -181,4 +183,4 @@ class Sender:
                 if status and status.confirmation_status in ("confirmed", "finalized"):
                     fate.set_result(Landed(status.slot, status.err))
                 elif status is None and signed in dead and caught_up:
-                    fate.set_exception(Expired("the transaction's blockhash expired before it landed"))
+                    fate.set_result(None)
