@@ -84,13 +84,17 @@ async def _unfinished(run, keepers, traded_at):
     last, wallet = await read(decisions.latest, COIN), await read(trades.wallet, COIN)
     record, now = last and last.record, run.world.clock.now()
     capped = isinstance(record, Sleep) and record.reason is Rest.CAPPED
+    # A keeper's clock that was set back runs at half speed for a while.
+    longest = (2 if run.weather.struck["skewed clock"] else 1) * run.setup.desks.call_window_min * 60 + 300
     checks = {
         "a trade got no decision": capped or (isinstance(record, Decision) and record.time >= traded_at),
         "an action is unfinished": not await read(decisions.latest, COIN, "sending", "standing"),
         "a transaction is unsettled": not (wallet.pending or await read(sends.unsettled, COIN)),
         "the wallet's balance is unexplained": wallet.balance == run.world.balance(WALLET),
         "a half-open socket is still in use": not any(pipe.silent for pipe in run.sockets.open),
-        "a position is overdue": all(now < held.opened_at + 900 for held in wallet.positions.values()),
+        "a position is overdue": all(
+            now < run.world.store.block(held.slot).time + longest for held in wallet.positions.values()
+        ),
     } | {
         f"the loop {loop.name!r} is stalled": loop.ok or loop.name == "market feed"  # the market is closed
         for keeper in keepers

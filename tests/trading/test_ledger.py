@@ -155,6 +155,20 @@ def test_a_standing_sale_gives_way_only_to_a_larger_one():
     assert sales.due(POSITION, LIMITS.exits, None, False, 1_000) == Sale("window", TOKENS)
 
 
+def test_a_clock_that_was_ahead_at_the_buy_does_not_lengthen_the_window():
+    life = Life()
+    life.arrive(SOL, 0)
+    trade = Trade(1, "desk", DAY, "buy", "pending", None, "mint", "T")
+    order = Order(trade, Signed("1", b"", 0), 0, SOL // 20, "program", Quoted(100, TOKENS, DAY + HOUR))
+    fill = Fill(0, -SOL // 20, FEE, TOKENS)
+    for booked_at in (DAY, 0):
+        held = ledger.settle(ledger.begin(life.wallet, order), "1", fill, LIMITS, booked_at).wallet.positions[
+            "mint"
+        ]
+        assert sales.due(held, LIMITS.exits, None, False, DAY - 60) is None
+        assert sales.due(held, LIMITS.exits, None, False, 0) == Sale("window", TOKENS)
+
+
 def test_slippage_doubles_up_to_its_bound():
     assert [sales.slippage_bps(failures, LIMITS) for failures in (0, 1, 2, 3, 10**6)] == [
         1000,

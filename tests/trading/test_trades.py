@@ -146,10 +146,11 @@ async def test_a_call_that_is_not_bought_stands_with_its_reason(rig):
     rig.whale.move(mint, 1.12)
     rig.trading.called(call)
     assert (await rig.answered(call)).unbought == "price_moved"
-    call = await rig.record_call(desk, mint)
-    rig.clock.ahead = 61
-    rig.trading.called(call)
-    assert (await rig.answered(call)).unbought == "stale_call"
+    for ahead in (61, -3_600):  # the second call is from before the clock was set back
+        call = await rig.record_call(desk, mint)
+        rig.clock.ahead = ahead
+        rig.trading.called(call)
+        assert (await rig.answered(call)).unbought == "stale_call"
     calls = [
         await rig.record_call(desk, each) for each in (mint, mint, *(rig.whale.coin() for _ in range(3)))
     ]

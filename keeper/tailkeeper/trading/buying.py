@@ -64,7 +64,7 @@ class Buying:
     def _size(self, wallet: Wallet, call: Call, in_coin: int) -> int:
         now = self._books.clock.now()
         refuse(self._signer.switches.against_buying())
-        refuse(Reason.STALE_CALL if now - call.launch.at > STALE_S else None)
+        refuse(Reason.STALE_CALL if abs(now - call.launch.at) > STALE_S else None)
         return _amount(size_buy(wallet, self._books.limits, call.launch.mint, in_coin, now))
 
     def _likely_changed(self, mint: Pubkey, own: Pubkey) -> list[Pubkey]:

@@ -132,8 +132,9 @@ def _open(wallet: Wallet, mint: str, order: Order, fill: Fill, now: float) -> Wa
     assert quoted and ticker and program  # noqa: PT018
     entry = max(quoted.cap * quoted.tokens // fill.tokens, 1)
     cost = -fill.lamports - fill.rent
+    opened_at = max(now, order.trade.at)  # so that a clock that was set back meanwhile shows
     position = Position(
-        ticker, program, fill.tokens, cost, fill.rent, entry, entry, now, quoted.closes_at, fill.slot
+        ticker, program, fill.tokens, cost, fill.rent, entry, entry, opened_at, quoted.closes_at, fill.slot
     )
     buys = (*within(wallet.buys, DAY_S, now), Dated(now, order.amount))
     return replace(wallet, positions={**wallet.positions, mint: position}, buys=buys, failures=0)

@@ -10,6 +10,7 @@ from tailkeeper_sdk.replies.trading import SaleReason
 
 DUST = 1_000 * TOKEN_UNIT  # the programs refuse a sale that fetches next to nothing
 _LEAST_WIDENED_BPS = 100
+_CLOCK_SLACK_S = 60
 
 
 def share(position: Position, why: SaleReason, bps: int) -> Sale:
@@ -28,6 +29,8 @@ def due(position: Position, rules: ExitRules, price: int | None, graduated: bool
     """With no price, only the end of the window can bring a new sale."""
     if graduated:
         return want(position, share(position, "graduated", BPS)).wanted
+    # Bought by a clock that has been set back since, so its age is unknown.
+    undated = position.opened_at > now + _CLOCK_SLACK_S
     exit_ = exit_for(
         rules,
         entry=position.entry,
@@ -35,7 +38,7 @@ def due(position: Position, rules: ExitRules, price: int | None, graduated: bool
         price=price or position.entry,
         took_profit=position.took_profit,
         now=now,
-        closes_at=position.closes_at,
+        closes_at=now if undated else position.closes_at,
     )
     return (want(position, share(position, *exit_)) if exit_ else position).wanted
 
