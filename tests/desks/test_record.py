@@ -125,6 +125,7 @@ async def test_skips_can_be_turned_off(database):
     assert await followed(database) == []
 
 
+@pytest.mark.on_both_databases
 async def test_running_totals_equal_a_recount_as_the_record_ages_and_old_skips_are_pruned(database):
     runs = [[*hot(f"C{n}", 240 * n), moved(f"C{n}", 240 * n + 150, n % 3 / 2)] for n in range(40)]
     settings = {"record_days": 0.05, "call_window_min": 3}

@@ -130,6 +130,7 @@ async def test_each_desk_has_the_bar_of_its_brief(database):
     assert floor.desks.radar("wary").bar == 54
 
 
+@pytest.mark.on_both_databases
 async def test_many_desks_share_one_screening_one_read_and_one_observation(database, monkeypatch):
     floor = Floor(database, tape(hot("AAA"), moved("AAA", 200, 0.6)), call_window_min=5)
     for number in range(200):

@@ -2,6 +2,7 @@ import asyncio
 import json
 import logging
 import os
+import re
 import time
 from types import SimpleNamespace
 
@@ -120,3 +121,8 @@ def test_the_days_of_disk_left_follow_the_growth_so_far(tmp_path, monkeypatch):
     os.utime(folder.cluster, (0, time.time() - 2 * 86_400))
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=45_000))
     assert days_left(folder) == pytest.approx(45, rel=0.01)
+
+
+def test_the_guide_explains_every_kind_of_alert_and_no_other(pytestconfig):
+    table = (pytestconfig.rootpath / "docs/operators.md").read_text().partition("| Kind | Cause |")[2]
+    assert re.findall(r"(?m)^\| `(\w+)` \|", table) == list(Alert)

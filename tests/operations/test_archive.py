@@ -60,6 +60,7 @@ async def test_readers_see_the_same_log_wherever_its_records_are(archive, databa
             assert await paged(archive, status, limit) == wanted[::-1]
 
 
+@pytest.mark.on_both_databases
 async def test_the_table_keeps_only_what_the_keeper_needs_to_carry_on(archive, database, tmp_path):
     whole = await archive.lines(MINT, 0, 45)
     await archive.move(MINT, 1000)
@@ -94,6 +95,7 @@ async def test_a_damaged_file_is_an_error_and_an_alert_and_never_a_shorter_log(
     assert caplog.records[-1].alert == "archive"
 
 
+@pytest.mark.on_both_databases
 async def test_a_keeper_carries_on_from_an_archived_log_which_still_verifies(start_rig, tmp_path):
     rig = await start_rig(declarations())
     async with rig.keeper():

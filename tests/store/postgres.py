@@ -1,7 +1,8 @@
 """A PostgreSQL server for tests, on a free loopback port.
 
 `postgres` is the session's server, `postgres_url` a new database on it, and `either` a `Database` of
-each kind in turn. With `--postgres`, every database that any test opens is a PostgreSQL one.
+each kind in turn. With `--postgres`, every database that any test opens is a PostgreSQL one, and a test
+that is marked `on_both_databases` runs once more in that way.
 """
 
 import os
@@ -26,6 +27,7 @@ _AS_ITS_USER = ["setpriv", *_NOBODY, "--pdeathsig=QUIT"]
 class Server:
     def __init__(self, config, programs, folder, logs):
         self._config, self._programs, self._data, self._logs = config, programs, folder / "data", logs
+        self._made = []
         self.password = f"pw-{secrets.token_hex(8)}"
         (folder / "password").write_text(self.password)
         for path in (folder, folder / "password") if _NOBODY else ():
@@ -64,7 +66,13 @@ class Server:
 
     def new_url(self):
         self._run(f"CREATE DATABASE {(name := 'test_' + secrets.token_hex(6))}")
+        self._made.append(name)
         return self.url(name)
+
+    def drop_all(self):
+        """Soon, since files that have reached the disk are slow to delete."""
+        while self._made:
+            self._run(f"DROP DATABASE {self._made.pop()} WITH (FORCE)")
 
     def sync_to_disk(self):
         self._run("ALTER SYSTEM SET fsync = on", "SELECT pg_reload_conf()", "CHECKPOINT")
@@ -79,6 +87,15 @@ class Server:
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="open PostgreSQL wherever a test opens SQLite")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "on_both_databases: run on SQLite, and again on PostgreSQL")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("on_both_databases"):
+        metafunc.parametrize("_postgres_in_place_of_sqlite", ["sqlite", "postgres"], indirect=True)
 
 
 @pytest.fixture(scope="session")
@@ -96,7 +113,8 @@ def postgres(pytestconfig, tmpdir_factory):
 
 @pytest.fixture
 def postgres_url(postgres):
-    return postgres.new_url()
+    yield postgres.new_url()
+    postgres.drop_all()
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -111,12 +129,16 @@ def either(request, tmp_path):
 
 @pytest.fixture(autouse=True)
 def _postgres_in_place_of_sqlite(request, monkeypatch):
-    if request.config.getoption("--postgres"):
-        server, urls = request.getfixturevalue("postgres"), {}
+    if not (request.config.getoption("--postgres") or getattr(request, "param", None) == "postgres"):
+        yield
+        return
+    server, urls = request.getfixturevalue("postgres"), {}
 
-        def open_(path, *, inline=False):
-            urls[path] = urls.get(path) or server.new_url()
-            return Database.connect(urls[path], inline=inline)
+    def open_(path, *, inline=False):
+        urls[path] = urls.get(path) or server.new_url()
+        return Database.connect(urls[path], inline=inline)
 
-        monkeypatch.setattr(Database, "open", open_)
-        monkeypatch.setattr(Database, "in_memory", lambda: open_(object(), inline=True))
+    monkeypatch.setattr(Database, "open", open_)
+    monkeypatch.setattr(Database, "in_memory", lambda: open_(object(), inline=True))
+    yield
+    server.drop_all()
