@@ -1,4 +1,4 @@
-"""A copy of what a running keeper has stored, and putting it back. It holds no key in the clear."""
+"""A copy of what a running keeper has stored, and putting it back. It holds no wallet's key in the clear."""
 
 import hashlib
 import shutil
