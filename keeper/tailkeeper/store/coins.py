@@ -22,6 +22,7 @@ coins = Table(
     Column("directive", Text, nullable=False),
     Column("script", String),
 )
+_COUNT = select(func.count()).select_from(coins)
 
 
 def _coin(row: Row[*tuple[Any, ...]]) -> Coin:
@@ -48,7 +49,7 @@ def every(connection: Connection) -> list[Coin]:
 
 
 def count(connection: Connection) -> int:
-    return connection.execute(select(func.count()).select_from(coins)).scalar_one()
+    return connection.execute(_COUNT).scalar_one()
 
 
 def newest(

@@ -51,6 +51,7 @@ trades = Table(
 _decode_wallet = msgspec.json.Decoder(Wallet).decode
 _decode_trade = msgspec.json.Decoder(Trade).decode
 _WALLET = select(wallets.c.state).where(wallets.c.desk == bindparam("desk"))
+_WITHOUT_WALLETS = select(coins.c.mint, coins.c.dev).where(coins.c.mint.not_in(select(wallets.c.desk)))
 _STAKED = select(func.coalesce(func.sum(trades.c.stake), 0)).where(trades.c.mint == bindparam("mint"))
 _TRADES = select(trades.c.id, trades.c.detail)
 _SIGNATURES_A_QUERY = 500
@@ -66,8 +67,7 @@ def every_wallet(connection: Connection) -> list[Wallet]:
 
 def coins_without_wallets(connection: Connection) -> list[tuple[str, str]]:
     """The mint and the dev of each."""
-    query = select(coins.c.mint, coins.c.dev).where(coins.c.mint.not_in(select(wallets.c.desk)))
-    return [(mint, dev) for mint, dev in connection.execute(query)]
+    return [(mint, dev) for mint, dev in connection.execute(_WITHOUT_WALLETS)]
 
 
 def staked(connection: Connection, mint: str) -> int:
