@@ -49,7 +49,10 @@ def main():
         for name, run in _runs(asked, play):
             runs, failed = runs + 1, failed + bool(run.broken)
             struck, done = struck + run.weather.struck, done + run.done
-            print(f"{name}: {'BROKEN' if run.broken else 'ok'} (trace {run.node.trace.hexdigest()[:12]})")
+            print(
+                f"{name}: {'BROKEN' if run.broken else 'ok'} (trace {run.node.trace.hexdigest()[:12]})",
+                flush=True,
+            )
             for invariant, how in run.broken.items():
                 print(f"  {invariant}: {how}")
             if catcher in run.broken:

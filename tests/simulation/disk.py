@@ -5,16 +5,26 @@ import sqlite3
 from functools import partial
 from unittest.mock import patch
 
+from sqlalchemy import create_engine
+
 from tests.simulation.loop import Killed
 
 FULL = "database or disk is full"
 _CHANGE = re.compile(r"(INSERT|UPDATE|DELETE) (?:INTO |FROM )?(\w+)")
+_FIRST = create_engine("sqlite://")
 
 
 def faulty_disk(weather):
     """While it is entered, each new connection of the keeper's is in that weather."""
     connect = partial(sqlite3.connect, factory=partial(_Connection, weather))
     return patch("sqlite3.dbapi2.connect", connect)
+
+
+def warm_engine(*arguments, **options):
+    """Compiling its statements again after each crash would be a seventh of a run's work."""
+    engine = create_engine(*arguments, **options)
+    engine.dialect, engine._compiled_cache = _FIRST.dialect, _FIRST._compiled_cache
+    return engine
 
 
 class _Cursor(sqlite3.Cursor):

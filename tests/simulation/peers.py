@@ -1,7 +1,8 @@
 """Two keepers that share one store by leases. SQLite stands in for PostgreSQL, whose driver needs threads."""
 
 import itertools
-from contextlib import ExitStack, contextmanager
+import sqlite3
+from contextlib import ExitStack, closing, contextmanager
 from unittest.mock import patch
 
 from tailkeeper.operations.folder import Folder
@@ -50,4 +51,5 @@ def shared_store(run):
             stack.enter_context(patch(target, value))
         yield
     run.weather.on_change = None
-    path.rename(own)
+    with closing(sqlite3.connect(path)) as shared:
+        shared.execute("VACUUM INTO ?", (str(own),))

@@ -7,7 +7,8 @@ import math
 import random
 import shutil
 import tempfile
-from collections import deque
+import traceback
+from collections import Counter, deque
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import cache, partial
 from pathlib import Path
@@ -18,7 +19,7 @@ import httpx
 from tailkeeper.keystore import keystore
 from tailkeeper_sdk.localnet import binaries
 from tests.simulation import invariants
-from tests.simulation.disk import FULL, faulty_disk
+from tests.simulation.disk import FULL, faulty_disk, warm_engine
 from tests.simulation.gateway import Gateway
 from tests.simulation.host import Host, setup_for
 from tests.simulation.loop import Killed, VirtualLoop
@@ -40,6 +41,7 @@ _PATCHES = {
     "tailkeeper.trading.selling.CHECK_S": 10,
     "tailkeeper.workshop.service._LOOK_S": 3_600,
     "tailkeeper_sdk.rpc.logs._RETRY_S": 60,
+    "tailkeeper.store.sqlite.create_engine": warm_engine,
     "tailkeeper.keystore.keystore._wrapper": cache(keystore._wrapper),
     "tailkeeper_sdk.localnet.genesis.pump_programs": cache(binaries.pump_programs),
 }
@@ -78,7 +80,12 @@ def prepared(*, verbose=False):
                 folder = shutil.copytree(origin, Path(place, "data"))
                 copy = world.copy(Path(place, "chain.sqlite"))
                 with closing(copy.database):
-                    return run_virtually(Run(seed, copy, folder, verbose).play(story))
+                    run = Run(seed, copy, folder, verbose)
+                    try:
+                        run_virtually(run.play(story))
+                    except Exception:
+                        run.broken["it can be judged"] = traceback.format_exc()
+                    return run
 
         gc.freeze()
         with closing(world.database):
@@ -101,7 +108,7 @@ class Run(logging.Handler):
         )
         self.hosts = [Host(f"keeper {name}", self) for name in ("AB" if self.shared else "A")]
         self.dev = Dev(seed, world, self.hosts)
-        self.done = {}
+        self.done = Counter()
         """What the keeper got done, by the chain's account."""
         self.fair_from = math.inf
         """The chain's time from which every action must be spent."""
@@ -138,7 +145,6 @@ class Run(logging.Handler):
             with shared_store(self) if self.shared else nullcontext():
                 await self._live(story)
             await invariants.check_history(self)
-        return self
 
     async def _live(self, story):
         async with asyncio.TaskGroup() as self._group:
