@@ -41,6 +41,7 @@ def shared_store(run):
         "tailkeeper.store.database.Database.connect": lambda _: Database(Sqlite(path)),
         "tailkeeper.store.database.Database.write": queue,
         "tailkeeper.store.leases.time_of": lambda *_: run.world.clock.now(),  # the server's clock
+        "tailkeeper.cluster.joining._identity": lambda _: "shared",
         "tailkeeper.cluster.member.secrets.token_hex": new_id,
         # Ten times as long, since renewing each second would be most of a run's work.
         "tailkeeper.cluster.joining.RENEW_S": 10,
