@@ -40,17 +40,17 @@ def test_fees_from_the_curve_and_the_pool_are_shared_exactly(world, pot_bps):
     coin.sell(coin.buy(7_000_000_123) // 3)
     first = on_curve(coin)
     assert first > 7 * SOL * 29 // 10_000
-    assert coin.waiting == (first, False)
+    assert coin.waiting[:2] == (first, False)
     assert gains(coin, coin.sweep) == shares(first, pot_bps)
 
     coin.graduate()
     coin.buy(3_000_000_777)
     second = on_curve(coin) + in_pool(coin)
     assert min(on_curve(coin), in_pool(coin)) > 0
-    assert coin.waiting == (second, True)
+    assert coin.waiting[:2] == (second, True)
     assert gains(coin, coin.sweep) == shares(second, pot_bps)
 
-    assert coin.waiting == (0, True)
+    assert coin.waiting[:2] == (0, True)
     assert gains(coin, coin.sweep) == (0, 0)
     companion = coin.companion
     assert companion.fees_to_pot == shares(first, pot_bps)[0] + shares(second, pot_bps)[0]

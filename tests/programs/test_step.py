@@ -4,6 +4,7 @@ import pytest
 
 from benchmarks import decide as benchmark
 from tailkeeper_sdk import tokens
+from tailkeeper_sdk.bundled import COMPANION, STARTER
 from tailkeeper_sdk.companion.caps import Amounts, Caps
 from tailkeeper_sdk.companion.receipts import Receipt
 from tailkeeper_sdk.companion.step import HOLD_COMPUTE_UNITS, max_holders
@@ -247,7 +248,8 @@ def test_only_the_keeper_spends_a_decision_on_holders_and_all_that_fit_are_paid(
     assert {world.coins(holder) for holder in holders} == {10**12 // 20 // count}
 
 
-def test_steps_stay_within_their_compute_targets():
-    units = benchmark.step_units()
-    assert max(units["hold"]) < min(20_000, HOLD_COMPUTE_UNITS)
-    assert max(units["buy and burn on the curve"] + units["buy and burn in the pool"]) < 45_000
+def test_steps_cost_no_more_compute_than_they_did():
+    units = benchmark.step_units(COMPANION.binary, STARTER.binary, coins=10)
+    holds = units.pop(benchmark.HOLD) + units.pop(benchmark.HOLD_READY_TO_TRADE)
+    assert max(holds) < min(15_000, HOLD_COMPUTE_UNITS)
+    assert max(map(max, units.values())) < 35_000

@@ -39,7 +39,7 @@ BILL = 50_000
 
 
 class World(Chain):
-    def __init__(self, *, initialize: bool = True) -> None:
+    def __init__(self, *, initialize: bool = True, companion: bytes = COMPANION.binary) -> None:
         super().__init__()
         self._serial = itertools.count()
         self.admin, self.launcher = self.wallet("admin"), self.wallet("launcher")
@@ -47,7 +47,7 @@ class World(Chain):
         self.agent, self.builder, self.payout = map(self.key, ("agent", "builder", "payout"))
         self.roles = Roles(self.admin, self.keeper, self.payout)
         self.wait(START)
-        place_program(self.svm, PROGRAM, COMPANION.binary, self.admin)
+        place_program(self.svm, PROGRAM, companion, self.admin)
         if initialize:
             self.send(admin.initialize(PROGRAM, authority=self.admin, roles=self.roles, agent=self.agent))
 

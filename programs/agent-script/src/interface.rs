@@ -1,6 +1,7 @@
 //! The call that the companion program makes of a script.
 
 use anchor_lang::prelude::*;
+use anchor_lang::solana_program::instruction::Instruction;
 
 use crate::caps::Amounts;
 
@@ -18,7 +19,7 @@ pub struct StepTerms {
     pub bill: u64,
     /// The pot before the step.
     pub balance: Amounts,
-    /// What the pot has spent in the last day.
+    /// What the pot has spent in the last day. Zero unless `spend`.
     pub spent: Amounts,
     /// The most that the pot may fall under the approved caps, the bill included.
     pub allowance: Amounts,
@@ -26,4 +27,29 @@ pub struct StepTerms {
     pub pot_rent: u64,
     /// How many of the remaining accounts are a trade's. Holders' token accounts follow them.
     pub swap_accounts: u8,
+}
+
+/// The call, and its accounts. The first of `fixed` is the pot, which alone signs.
+///
+/// It is in this crate, which is compiled for speed, because the companion program is compiled for size.
+#[inline(never)]
+pub fn call<'a, 'info>(
+    script: Pubkey,
+    fixed: [&AccountInfo<'info>; 11],
+    remaining: &[AccountInfo<'info>],
+    terms: &StepTerms,
+) -> Result<(Instruction, &'a [AccountInfo<'info>])> {
+    let mut accounts = Vec::with_capacity(fixed.len() + remaining.len());
+    accounts.extend(fixed.iter().copied().cloned());
+    accounts.extend_from_slice(remaining);
+    let metas = accounts.iter().map(|account| AccountMeta {
+        pubkey: *account.key,
+        // The runtime gives every mention of one account the same `AccountInfo`.
+        is_signer: core::ptr::eq(account.key, fixed[0].key),
+        is_writable: account.is_writable,
+    });
+    let mut data = Vec::with_capacity(COMPANION_STEP.len() + size_of::<StepTerms>());
+    (COMPANION_STEP, terms).serialize(&mut data)?;
+    // The heap frees nothing, so dropping the accounts would only cost.
+    Ok((Instruction { program_id: script, accounts: metas.collect(), data }, accounts.leak()))
 }

@@ -97,15 +97,10 @@ macro_rules! script {
         #[cfg(target_os = "solana")]
         #[no_mangle]
         pub unsafe extern "C" fn entrypoint(input: *mut u8) -> u64 {
-            #[inline(never)]
-            unsafe fn through_anchor(input: *mut u8) -> u64 {
-                let (program, accounts, data) = anchor_lang::solana_program::entrypoint::deserialize(input);
-                entry(program, &accounts, data).map_or_else(u64::from, |()| 0)
-            }
             if $crate::decide::shortcut::<{ $crate::state::FIXED_BYTES + $state_bytes }>(input) {
                 return 0;
             }
-            through_anchor(input)
+            $crate::runtime::through_anchor(input, entry)
         }
 
         anchor_lang::solana_program::entrypoint::custom_heap_default!();

@@ -34,7 +34,7 @@ impl Curve {
     /// None unless `account` is the curve of `mint`.
     pub fn read(account: &AccountInfo, mint: &Pubkey) -> Option<Self> {
         let curve = prefix(account, &PUMP_PROGRAM)?;
-        is_derived(account.key, &[b"bonding-curve", mint.as_ref()], &PUMP_PROGRAM).then_some(curve)
+        is_derived(account.key, [b"bonding-curve", mint.as_ref()], &PUMP_PROGRAM).then_some(curve)
     }
 
     /// Quoted in SOL, with creator fees that go to its creator.
@@ -65,9 +65,10 @@ impl Pool {
     /// None unless `account` is the pool that `mint` graduated to. Anyone can open others.
     pub fn read(account: &AccountInfo, mint: &Pubkey) -> Option<Self> {
         let pool: Self = prefix(account, &SWAP_PROGRAM)?;
-        let seeds = [b"pool", &[0, 0][..], pool.authority.as_ref(), mint.as_ref(), WSOL.as_ref()];
-        let canonical = is_derived(&pool.authority, &[b"pool-authority", mint.as_ref()], &PUMP_PROGRAM)
-            && is_derived(account.key, &seeds, &SWAP_PROGRAM);
+        // Seeds are hashed end to end, so the pool's five can be given as two. Its index is 0.
+        let keys = [pool.authority, *mint, WSOL];
+        let canonical = is_derived(&pool.authority, [b"pool-authority", mint.as_ref()], &PUMP_PROGRAM)
+            && is_derived(account.key, [b"pool\0\0", bytemuck::bytes_of(&keys)], &SWAP_PROGRAM);
         canonical.then_some(pool)
     }
 }

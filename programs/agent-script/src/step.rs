@@ -4,7 +4,7 @@ use anchor_lang::prelude::*;
 use anchor_lang::solana_program::instruction::Instruction;
 use anchor_lang::solana_program::program::invoke_unchecked;
 
-use crate::addresses::{is_derived, COMPANION_PROGRAM, POT_SEED, STATE_SEED};
+use crate::addresses::{is_derived, same, COMPANION_PROGRAM, POT_SEED, STATE_SEED};
 use crate::caps::{Amounts, Caps};
 use crate::errors::ScriptError;
 use crate::interface::StepTerms;
@@ -65,15 +65,15 @@ impl Script {
         state: &AccountInfo,
         terms: &StepTerms,
     ) -> Result<Option<Choice>> {
-        let is_mints = |address, seed| is_derived(address, &[seed, mint.as_ref()], &COMPANION_PROGRAM);
+        let is_mints = |address, seed| is_derived(address, [seed, mint.as_ref()], &COMPANION_PROGRAM);
         require!(pot.is_signer && is_mints(pot.key, POT_SEED), ScriptError::NotThePot);
         // Another script is lent its own coin's pot, but that coin's state is not ours.
-        require!(*state.owner == self.id && is_mints(state.key, STATE_SEED), ScriptError::WrongState);
+        require!(same(state.owner, &self.id) && is_mints(state.key, STATE_SEED), ScriptError::WrongState);
         let mut data = state.try_borrow_mut_data()?;
         let state = state::parts(&mut data)
             .filter(|state| state.own.len() == self.state_bytes)
             .ok_or(ScriptError::WrongStateSize)?;
-        if state.header.agent != terms.agent {
+        if !same(&state.header.agent, &terms.agent) {
             *state.discriminator = state::DISCRIMINATOR;
             *state.header = Header::new(*mint, terms.agent);
             *state.tail = Tail::default();

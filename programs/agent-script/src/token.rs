@@ -4,6 +4,8 @@ use anchor_lang::prelude::*;
 use anchor_lang::solana_program::instruction::Instruction;
 use anchor_lang::system_program;
 
+use crate::addresses::same;
+
 pub const TOKEN_PROGRAM: Pubkey = pubkey!("TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA");
 pub const TOKEN_2022_PROGRAM: Pubkey = pubkey!("TokenzQdBNbLqP5VEhdkAS6EPFLC1PHnBqCXEpPxuEb");
 pub const ATA_PROGRAM: Pubkey = pubkey!("ATokenGPvbdGVxr1b2hvZbsiqW5xWH25efTNsLJA8knL");
@@ -39,12 +41,13 @@ impl TokenAccount {
     pub fn read(account: &AccountInfo, program: &Pubkey, mint: &Pubkey) -> Option<Self> {
         let data = account.try_borrow_data().ok()?;
         let token: &Self = bytemuck::from_bytes(data.get(..size_of::<Self>())?);
-        (account.owner == program && token.mint == *mint && token.state == INITIALIZED).then_some(*token)
+        (same(account.owner, program) && same(&token.mint, mint) && token.state == INITIALIZED)
+            .then_some(*token)
     }
 
     /// Whether `owner`, and nobody else, can move or close it.
     pub fn answers_only_to(&self, owner: &Pubkey) -> bool {
-        self.owner == *owner && self.has_delegate == 0 && self.has_close_authority == 0
+        same(&self.owner, owner) && self.has_delegate == 0 && self.has_close_authority == 0
     }
 }
 

@@ -1,3 +1,4 @@
+use agent_script::addresses::same;
 use agent_script::caps::Amounts;
 use agent_script::token::{TokenAccount, TOKEN_2022_PROGRAM, TOKEN_PROGRAM, WSOL};
 use anchor_lang::prelude::*;
@@ -21,7 +22,9 @@ impl Pot {
         wsol: &AccountInfo,
     ) -> Result<Self> {
         require!(
-            *pot.owner == system_program::ID && pot.data_is_empty() && pot.lamports() >= companion.pot_rent,
+            same(pot.owner, &system_program::ID)
+                && pot.data_is_empty()
+                && pot.lamports() >= companion.pot_rent,
             CompanionError::PotTampered
         );
         let held = |account: &AccountInfo, program, mint| {

@@ -86,7 +86,7 @@ impl Open<'_> {
         ] {
             // Anyone can create it first, but no other account may stand in for it.
             let seeds = [b"user_volume_accumulator", pot.as_ref()];
-            if *volume.owner != program || !is_derived(volume.key, &seeds, &program) {
+            if *volume.owner != program || !is_derived(volume.key, seeds, &program) {
                 invoke(
                     &create_volume_accumulator(program, payer, pot, volume.key(), events.key()),
                     &accounts,

@@ -1,9 +1,9 @@
+use agent_script::addresses::same;
 use agent_script::caps::{share, Amounts};
-use agent_script::interface::{StepTerms, COMPANION_STEP};
+use agent_script::interface::{self, StepTerms};
 use agent_script::state::{self as script_state, Header, Tail};
 use agent_script::token::{ATA_PROGRAM, TOKEN_2022_PROGRAM, TOKEN_PROGRAM, WSOL};
 use anchor_lang::prelude::*;
-use anchor_lang::solana_program::instruction::Instruction;
 use anchor_lang::solana_program::program::invoke_signed_unchecked;
 
 use crate::errors::CompanionError;
@@ -62,7 +62,10 @@ impl<'info> Step<'info> {
         let given = [&self.script, &self.pot, &self.mint, &self.state, &self.pot_coin, &self.pot_wsol];
         let Companion { script, pot, mint, state, pot_coin, pot_wsol, .. } = companion;
         require!(
-            given.map(|account| account.key) == [script, pot, mint, state, pot_coin, pot_wsol],
+            given
+                .iter()
+                .zip([script, pot, mint, state, pot_coin, pot_wsol])
+                .all(|(account, key)| same(account.key, key)),
             CompanionError::WrongAccount
         );
         require!(companion.retired == 0, CompanionError::Retired);
@@ -88,26 +91,29 @@ impl<'info> Step<'info> {
         // Held across the call, which is safe: a script can neither write this account nor call back.
         let companion = &mut *self.companion.load_mut()?;
         self.validate(companion)?;
-        let (roles, agent) = Config::read_current(&self.config)?;
+        let (keeper, agent) = Config::read_current(&self.config)?;
         let now = Clock::get()?.unix_timestamp;
 
         // Whether the key has changed is read from our own record, not from the script's header.
-        let tail = if companion.agent == agent { self.read_state(agent)? } else { Tail::default() };
-        if companion.agent != agent {
+        let same_key = same(&companion.agent, &agent);
+        let tail = if same_key { self.read_state(agent)? } else { Tail::default() };
+        if !same_key {
             (companion.agent, companion.last_seq) = (agent, 0);
         }
         let spend = self.approval.terms.has_agent() && tail.stands(now);
         if spend {
             require!(tail.seq > companion.last_seq, CompanionError::AlreadySpent);
-            self.validate_spending(&roles.keeper, remaining.len(), swap_accounts.into())?;
+            self.validate_spending(&keeper, remaining.len(), swap_accounts.into())?;
         }
         // A hold has no use for them, and each one costs.
         let (remaining, swap_accounts) = if spend { (remaining, swap_accounts) } else { (&[][..], 0) };
 
         let before = self.read_pot(companion)?;
-        let (balance, spent) = (before.balance, companion.spending.roll_to(now));
-        let allowance =
-            if spend { self.approval.terms.caps.allowance(balance, spent) } else { Amounts::default() };
+        let (balance, mut spent, mut allowance) = (before.balance, Amounts::default(), Amounts::default());
+        if spend {
+            spent = companion.spending.roll_to(now);
+            allowance = self.approval.terms.caps.allowance(balance, spent);
+        }
         let bill = u64::from(tail.bill).min(share(balance.sol, MAX_BILL_BPS)).min(allowance.sol);
         let pot_rent = companion.pot_rent;
         let terms = StepTerms { agent, spend, bill, balance, spent, allowance, pot_rent, swap_accounts };
@@ -134,8 +140,8 @@ impl<'info> Step<'info> {
 
     /// The tail, once the rest of the state is seen to be in order.
     fn read_state(&self, agent: Pubkey) -> Result<Tail> {
-        let whole =
-            self.state.owner == self.script.key && self.state.data_len() == self.approval.terms.state_len();
+        let whole = same(self.state.owner, self.script.key)
+            && self.state.data_len() == self.approval.terms.state_len();
         let mut data = self.state.try_borrow_mut_data()?;
         let state = script_state::parts(&mut data).filter(|state| {
             whole
@@ -165,17 +171,8 @@ impl<'info> Step<'info> {
             &self.token_2022_program,
             &self.associated_token_program,
         ];
-        let infos: Vec<AccountInfo> = fixed.into_iter().chain(remaining).cloned().collect();
-        let metas = infos.iter().map(|account| AccountMeta {
-            pubkey: *account.key,
-            // The runtime gives every mention of one account the same `AccountInfo`.
-            is_signer: core::ptr::eq(account.key, self.pot.key),
-            is_writable: account.is_writable,
-        });
-        let mut data = COMPANION_STEP.to_vec();
-        terms.serialize(&mut data)?;
-        let call = Instruction { program_id: self.script.key(), accounts: metas.collect(), data };
-        Ok(invoke_signed_unchecked(&call, &infos, &[&pot.seeds()])?)
+        let (call, infos) = interface::call(self.script.key(), fixed, remaining, terms)?;
+        Ok(invoke_signed_unchecked(&call, infos, &[&pot.seeds()])?)
     }
 
     fn check_tail(&self, before: Tail, terms: &StepTerms) -> Result<()> {

@@ -31,6 +31,9 @@ pub struct Config {
     pub agent_keys: Vec<AgentKey>,
 }
 
+/// Past the discriminator, the version and the admin.
+const KEEPER_AT: usize = 8 + 1 + 32;
+
 impl Config {
     pub fn publish(&mut self, key: Pubkey) -> Result<()> {
         // A blank header holds the zero key.
@@ -40,16 +43,15 @@ impl Config {
         Ok(())
     }
 
-    /// The roles and the current agent key, at a cost that does not grow with the keys before it.
-    pub fn read_current(account: &AccountInfo) -> Result<(Roles, Pubkey)> {
+    /// The keeper's key and the current agent key, at a cost that does not grow with the keys before it.
+    pub fn read_current(account: &AccountInfo) -> Result<(Pubkey, Pubkey)> {
         let data = account.try_borrow_data()?;
         require!(
             *account.owner == crate::ID && data.starts_with(Self::DISCRIMINATOR),
             CompanionError::WrongAccount
         );
-        let (_version, roles) = <(u8, Roles)>::deserialize(&mut &data[Self::DISCRIMINATOR.len()..])?;
-        let current = AgentKey::deserialize(&mut &data[data.len() - AgentKey::INIT_SPACE..])?;
-        Ok((roles, current.key))
+        let key = |at: usize| bytemuck::pod_read_unaligned(&data[at..at + size_of::<Pubkey>()]);
+        Ok((key(KEEPER_AT), key(data.len() - AgentKey::INIT_SPACE)))
     }
 }
 
