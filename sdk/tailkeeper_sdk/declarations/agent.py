@@ -22,26 +22,28 @@ def _collapse(value: object) -> object:
 
 
 class Option(Part):
-    code: Annotated[int, Field(ge=0, le=15)]
-    """What the script's step reads. Codes rise, and may skip."""
+    code: Annotated[int, Field(ge=0, le=15)] = Field(
+        description="What the script's step reads. Codes rise, and may skip."
+    )
     name: Name
-    about: Annotated[str, _text(1, 200)]
-    """What the script does for this code, as the model and launchers read it."""
+    about: Annotated[str, _text(1, 200)] = Field(
+        description="What the script does for this code, as the model and launchers read it."
+    )
 
 
 class Gate(Part):
     name: Name
-    ask: Annotated[str, _text(1, 200)]
-    """A question whose "yes" should stop an action."""
-    max: Annotated[float, Field(ge=0, le=1)]
-    """A probability of "yes" above this means hold."""
+    ask: Annotated[str, _text(1, 200)] = Field(description='A question whose "yes" should stop an action.')
+    max: Annotated[float, Field(ge=0, le=1)] = Field(
+        description='A probability of "yes" above this means hold.'
+    )
 
 
 class Cadence(Part):
-    on: Literal["trade", "step"]
-    """Decide after the coin's trades, or on a timer."""
-    min_secs: Annotated[int, Field(ge=10, le=86_400)]
-    """The least time between two decisions."""
+    on: Literal["trade", "step"] = Field(description="Decide after the coin's trades, or on a timer.")
+    min_secs: Annotated[int, Field(ge=10, le=86_400)] = Field(
+        description="The least time between two decisions."
+    )
 
 
 class Agent(File):
@@ -50,19 +52,25 @@ class Agent(File):
     filename: ClassVar[str] = "agent.json"
 
     version: Version
-    instruction: Annotated[str, _text(20, 1000), BeforeValidator(_collapse)]
-    """Standing orders, which the model gets with every decision."""
-    options: Annotated[list[Option], Field(min_length=2, max_length=16)]
-    """The first has code 0 and is named hold."""
-    sizes: Annotated[list[Annotated[str, _text(1, 60)]], Field(min_length=2, max_length=10)] | None = None
-    """Levels in words, smallest first. The script turns a level into an amount."""
-    nlg: Annotated[str, _text(1, 300)] | None = None
-    """How a model writes the journal's sentence."""
+    instruction: Annotated[str, _text(20, 1000), BeforeValidator(_collapse)] = Field(
+        description="Standing orders, which the model gets with every decision."
+    )
+    options: Annotated[list[Option], Field(min_length=2, max_length=16)] = Field(
+        description="The first has code 0 and is named hold."
+    )
+    sizes: Annotated[list[Annotated[str, _text(1, 60)]], Field(min_length=2, max_length=10)] | None = Field(
+        default=None, description="Levels in words, smallest first. The script turns a level into an amount."
+    )
+    nlg: Annotated[str, _text(1, 300)] | None = Field(
+        default=None, description="How a model writes the journal's sentence."
+    )
     gates: Annotated[list[Gate], Field(max_length=4)] | None = None
-    state: Annotated[list[FactName], Field(min_length=1, json_schema_extra={"uniqueItems": True})]
-    """The facts that the model sees."""
-    confidence: Annotated[float, Field(ge=0.5, le=1)]
-    """Less confidence than this in the chosen option means hold."""
+    state: Annotated[list[FactName], Field(min_length=1, json_schema_extra={"uniqueItems": True})] = Field(
+        description="The facts that the model sees."
+    )
+    confidence: Annotated[float, Field(ge=0.5, le=1)] = Field(
+        description="Less confidence than this in the chosen option means hold."
+    )
     cadence: Cadence
 
     def option(self, code: int) -> Option | None:

@@ -28,13 +28,13 @@ _PLAINER = {
 
 
 class Part(BaseModel):
+    # Descriptions are given to `Field`: reading them from docstrings would take a fifth of `check`'s time.
     model_config = ConfigDict(
         strict=True,
         frozen=True,
         extra="forbid",
         alias_generator=to_camel,
         allow_inf_nan=False,
-        use_attribute_docstrings=True,
         defer_build=True,
     )
 

@@ -18,17 +18,18 @@ _Bps = Annotated[int, Field(ge=1, le=10_000)]
 class Caps(Part):
     """Basis points of the pot, for its SOL and for its coins separately."""
 
-    step_bps: _Bps
-    """The most that one step may spend."""
-    day_bps: _Bps
-    """The most that any 24 hours may spend."""
+    step_bps: _Bps = Field(description="The most that one step may spend.")
+    day_bps: _Bps = Field(description="The most that any 24 hours may spend.")
 
 
 class Holdings(Part):
-    min_balance: Annotated[int, Field(ge=1, le=MAX_SAFE)]
-    """In base units. Smaller holders are passed over."""
-    per_step: Annotated[int, Field(ge=1, le=MAX_HOLDERS)]
-    """How many holders' token accounts a step gets: the next ones in address order, round and round."""
+    min_balance: Annotated[int, Field(ge=1, le=MAX_SAFE)] = Field(
+        description="In base units. Smaller holders are passed over."
+    )
+    per_step: Annotated[int, Field(ge=1, le=MAX_HOLDERS)] = Field(
+        description="How many holders' token accounts a step gets:"
+        " the next ones in address order, round and round."
+    )
 
 
 class StepNeeds(File):
@@ -37,12 +38,13 @@ class StepNeeds(File):
     filename: ClassVar[str] = "keeper.json"
 
     version: Version
-    state_bytes: Annotated[int, Field(ge=0, le=8192)]
-    """The script's own bytes, between the state's header and its tail."""
-    swap_accounts: bool
-    """Whether the step gets the accounts of a trade on the coin's curve or pool."""
-    mint_writable: bool
-    """Burning needs it."""
+    state_bytes: Annotated[int, Field(ge=0, le=8192)] = Field(
+        description="The script's own bytes, between the state's header and its tail."
+    )
+    swap_accounts: bool = Field(
+        description="Whether the step gets the accounts of a trade on the coin's curve or pool."
+    )
+    mint_writable: bool = Field(description="Burning needs it.")
     holdings: Holdings | None = None
     caps: Caps
 

@@ -37,11 +37,11 @@ def _all_true(conditions: Conditions, numbers: Mapping[str, int]) -> bool:
 
 
 class Rule(Part):
-    when: Conditions
-    """All must be true. An empty object always is."""
+    when: Conditions = Field(description="All must be true. An empty object always is.")
     option: Name
-    size: Annotated[int, Field(ge=0, le=9)] | None = None
-    """A level of agent.json's sizes, from 0, which is the default."""
+    size: Annotated[int, Field(ge=0, le=9)] | None = Field(
+        default=None, description="A level of agent.json's sizes, from 0, which is the default."
+    )
 
 
 class Rules(File):
@@ -51,10 +51,12 @@ class Rules(File):
     max_bytes: ClassVar[int] = 16_384
 
     version: Version
-    rules: Annotated[list[Rule], Field(min_length=1, max_length=64)]
-    """The first that is true decides. If none is, hold."""
-    gates: Annotated[dict[Name, Conditions], Field(json_schema_extra={"maxProperties": 4})] | None = None
-    """For each of agent.json's gates, when its answer is yes."""
+    rules: Annotated[list[Rule], Field(min_length=1, max_length=64)] = Field(
+        description="The first that is true decides. If none is, hold."
+    )
+    gates: Annotated[dict[Name, Conditions], Field(json_schema_extra={"maxProperties": 4})] | None = Field(
+        default=None, description="For each of agent.json's gates, when its answer is yes."
+    )
 
     def weights(
         self, agent: Agent, numbers: Mapping[str, int]
