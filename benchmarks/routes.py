@@ -18,8 +18,10 @@ from pathlib import Path
 import httpx
 from solders.pubkey import Pubkey
 
-from benchmarks.rows import Figure, Row
+from benchmarks.rows import Figure, Row, percentile
 from tailkeeper.operations.folder import Folder
+from tailkeeper.store.desks import encode
+from tailkeeper.trading.wallet import Wallet
 from tailkeeper_cli.demo import stage
 from tailkeeper_sdk.bundled import STARTER
 
@@ -75,8 +77,8 @@ def fill(path: Path) -> None:
         store.create_function("desk_of", 1, lambda n: mints[n % COINS])
         copy_rows(store, "coins", "true", COINS, mint="desk_of(n)", script="NULL")
         copy_rows(store, "desks", "true", COINS, mint="desk_of(n)")
-        wallet = {"desk": "desk_of(n)", "state": "replace(state, desk, desk_of(n))"}
-        copy_rows(store, "wallets", "true", COINS, **wallet)
+        empty = [(mint, encode(Wallet(mint, mint, mint))) for mint in mints]
+        store.executemany("INSERT INTO wallets (desk, state) VALUES (?, ?)", empty)
         [first] = store.execute("SELECT max(id) + 1 FROM tracks").fetchone()
         closed = "id IN (SELECT track FROM calls) AND done_at IS NOT NULL"
         copy_rows(store, "tracks", closed, ROWS // 10, observed="false", mint="'copy ' || n")
@@ -116,7 +118,7 @@ def latencies(http: httpx.Client) -> list[Figure]:
         for name, path in asked.items():
             taken[name].append(http.get(path).raise_for_status().elapsed.total_seconds() * 1000)
         time.sleep(max(due - time.monotonic(), 0))
-    return [Figure(f"p95 of {name}", sorted(ms)[ROUNDS * 95 // 100], "ms", 50) for name, ms in taken.items()]
+    return [Figure(f"p95 of {name}", percentile(ms, 95), "ms", 50) for name, ms in taken.items()]
 
 
 def download(http: httpx.Client) -> list[Figure]:

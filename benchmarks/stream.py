@@ -30,7 +30,7 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.routing import Route
 
-from benchmarks.rows import Figure, Row
+from benchmarks.rows import Figure, Row, percentile
 
 TARGET = 4
 BURST, QUICK_DELIVERIES = 50, 30_000
@@ -195,7 +195,7 @@ class Audience:
         seconds, heard = self.heard_at - began, len(self.delays)
         self._pipe.send("heard")
         spent: Spent = await asyncio.to_thread(self._pipe.recv)
-        p99 = sorted(self.delays)[heard * 99 // 100]
+        p99 = percentile(self.delays, 99)
         return Run(
             heard / seconds, wanted - heard, p99 * 1e3, spent.cpu_s / heard * 1e6, spent.decision_gap_s
         )

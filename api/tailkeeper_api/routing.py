@@ -47,7 +47,8 @@ class Paging(Struct):
 
 
 def json_response(reply: object) -> Response:
-    return Response(msgspec.json.encode(reply), media_type=JSON)
+    """Never cached, since some depend on who is signed in."""
+    return Response(msgspec.json.encode(reply), 200, {"cache-control": "no-store"}, JSON)
 
 
 async def signed_in(request: Request, site: Site) -> str | None:

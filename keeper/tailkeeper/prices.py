@@ -1,5 +1,8 @@
 """Samples the prices of coins with a desk only, for their charts: one RPC call for 100, on the curve."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 from solders.pubkey import Pubkey
 
 from tailkeeper.store import prices
@@ -24,7 +27,7 @@ async def sample(database: Database, rpc: Rpc, now: float) -> None:
 async def read_prices(rpc: Rpc, mints: list[Pubkey]) -> dict[Pubkey, int]:
     """Lamports for a million tokens. A coin that is migrating, or is not quoted in SOL, has none."""
     found, graduated = {}, []
-    for mint, data in zip(mints, await _data(rpc, [curve_address(mint) for mint in mints]), strict=True):
+    for mint, data in zip(mints, await _data(rpc, map(curve_address, mints)), strict=True):
         if data and (curve := Curve.from_bytes(data)).quoted_in_sol:
             if curve.complete:
                 graduated.append(mint)
@@ -37,8 +40,8 @@ async def read_prices(rpc: Rpc, mints: list[Pubkey]) -> dict[Pubkey, int]:
 
 
 async def _pool_prices(rpc: Rpc, mints: list[Pubkey]) -> dict[Pubkey, int]:
-    pools = [Pool.from_bytes(data) for data in await _data(rpc, [pool_address(m) for m in mints]) if data]
-    data = await _data(rpc, [at for p in pools for at in (pool_address(p.mint), p.sol_vault, p.token_vault)])
+    pools = [Pool.from_bytes(data) for data in await _data(rpc, map(pool_address, mints)) if data]
+    data = await _data(rpc, (at for p in pools for at in (pool_address(p.mint), p.sol_vault, p.token_vault)))
     found = {}
     for account, *vaults in zip(data[::3], data[1::3], data[2::3], strict=True):
         pool, (sol, tokens) = Pool.from_bytes(account), (TokenAccount.from_bytes(v).amount for v in vaults)
@@ -47,5 +50,9 @@ async def _pool_prices(rpc: Rpc, mints: list[Pubkey]) -> dict[Pubkey, int]:
     return found
 
 
-async def _data(rpc: Rpc, addresses: list[Pubkey]) -> list[bytes]:
-    return [account.data if account else b"" for account in (await rpc.accounts(addresses)).accounts]
+async def _data(rpc: Rpc, addresses: Iterator[Pubkey]) -> list[bytes]:
+    """Addresses are derived one call's worth at a time, since thousands at once would hold up the keeper."""
+    found = []
+    while batch := list(islice(addresses, MAX_ACCOUNTS)):
+        found += [account.data if account else b"" for account in (await rpc.accounts(batch)).accounts]
+    return found

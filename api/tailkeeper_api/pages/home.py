@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection
 from starlette.requests import Request
 from starlette.responses import Response
 
-from tailkeeper.store import overview
+from tailkeeper.store import coins
 from tailkeeper.store.events import Event
 from tailkeeper_api.pages._render import HTML, live, render
 from tailkeeper_api.routes import desks, market, service, tokens
@@ -44,15 +43,13 @@ async def home(site: Site, request: Request) -> Response:
         leaders=(await desks.desks(site, Paging(limit=_ROWS))).items,
         calls=(await desks.calls(site, desks.WhoseCalls(limit=_ROWS))).items,
         coins=(await tokens.tokens(site, tokens.WhichCoins(limit=_ROWS))).items,
-        wire=await site.keeper.database.read(_wire),
+        wire=await _wire(site),
     )
 
 
-def _wire(connection: Connection) -> list[Item]:
-    found = [
-        event for kind, most in _WIRE.items() for event in overview.latest_events(connection, kind, most)
-    ]
-    tickers = overview.tickers(connection, {event.mint for event in found if event.mint})
+async def _wire(site: Site) -> list[Item]:
+    found = [event for kind, most in _WIRE.items() for event in list(site.hub.latest[kind])[-most:]]
+    tickers = await site.keeper.database.read(coins.tickers, {event.mint for event in found if event.mint})
     return [_item(event, tickers.get(event.mint or "", "")) for event in sorted(found, reverse=True)]
 
 

@@ -35,12 +35,10 @@ async def sign_in(site: Site, request: Request, body: Proof) -> Response:
     return response
 
 
-@router.get("/auth/session", reply=Session)
-async def session(site: Site, request: Request) -> Response:
+@router.get("/auth/session")
+async def session(site: Site, request: Request) -> Session:
     """Who is signed in, if anyone."""
-    response = json_response(Session(await signed_in(request, site)))
-    response.headers["cache-control"] = "no-store"
-    return response
+    return Session(await signed_in(request, site))
 
 
 @router.post("/auth/sign-out", reply=Session)

@@ -10,10 +10,10 @@ Writes run one at a time, so no id appears after a later one. PostgreSQL skips t
 import asyncio
 import time
 from bisect import bisect_right
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from sse_starlette import ServerSentEvent
 from starlette.types import Message, Send
@@ -21,12 +21,14 @@ from starlette.types import Message, Send
 from tailkeeper.store import events
 from tailkeeper.store.backend import Unavailable
 from tailkeeper.store.database import Database
+from tailkeeper_sdk.replies.service import EventType
 
 KEPT = 100_000
 """How many events the store keeps, and so how far behind a reader can resume."""
 BOOKMARK_EVERY = 5_000
 """Or a reader whose filter passes little would seem too far behind, though it has missed nothing."""
 _IN_MEMORY = 5_000
+_LATEST = 20
 _BATCH = 500
 _WRITES_A_TURN = 200
 _REST = 0.25  # of a round's length, left to the keeper's other work before the next
@@ -60,6 +62,8 @@ Behind = asyncio.Future[int]
 class Hub:
     def __init__(self, database: Database) -> None:
         self.last = 0
+        self.latest = {type_: deque[events.Event](maxlen=_LATEST) for type_ in get_args(EventType)}
+        """Of each type, oldest first."""
         self._database = database
         self._recent: list[Frame] = []
         self._level: dict[Filter, dict[Behind, Send]] = {}
@@ -68,6 +72,8 @@ class Hub:
 
     async def open(self) -> None:
         self.last = (await self._database.read(events.kept)).stop - 1
+        found = await self._database.read(events.after, self.last - _IN_MEMORY, _IN_MEMORY)
+        self._note([event for event in found if event.id <= self.last])
 
     async def run(self) -> None:
         while True:
@@ -78,6 +84,7 @@ class Hub:
                 found = []  # the first commit after the outage wakes us
             began = time.monotonic()
             if found:
+                self._note(found)
                 await self._round([Frame.of(event) for event in found])
             if len(found) < _BATCH:
                 await asyncio.sleep(0.005 + (time.monotonic() - began) * _REST)
@@ -101,6 +108,10 @@ class Hub:
             else:
                 cursor = self.last
                 yield ServerSentEvent("{}", event="reload", id=str(cursor), sep="\n").encode()
+
+    def _note(self, found: list[events.Event]) -> None:
+        for event in found:
+            self.latest[event.type].append(event)
 
     async def _after(self, cursor: int) -> list[Frame]:
         """Empty if the events right after `cursor` are gone, or it is not of this store."""

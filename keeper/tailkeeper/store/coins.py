@@ -48,6 +48,11 @@ def every(connection: Connection) -> list[Coin]:
     return [_coin(row) for row in connection.execute(select(coins).order_by(coins.c.id))]
 
 
+def tickers(connection: Connection, mints: set[str]) -> dict[str, str]:
+    rows = connection.execute(select(coins.c.mint, coins.c.ticker).where(coins.c.mint.in_(mints)))
+    return {row.mint: row.ticker for row in rows}
+
+
 def count(connection: Connection) -> int:
     return connection.execute(_COUNT).scalar_one()
 

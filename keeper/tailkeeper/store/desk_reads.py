@@ -28,6 +28,7 @@ _CALLS = (
     .join(coins, coins.c.mint == calls.c.desk)
 )
 _STANDINGS = select(desks, coins.c.ticker, coins.c.archetype).join_from(desks, coins)
+_RANK = desks.c.standing.desc(), desks.c.calls.desc(), desks.c.mint.desc()
 
 
 def standing(connection: Connection, mint: str) -> Standing | None:
@@ -42,8 +43,11 @@ def standings(connection: Connection, mints: list[str]) -> dict[str, Standing]:
 def leaderboard(connection: Connection, *, cursor: int | None = None, limit: int = 50) -> Page[Standing]:
     """The cursor is a place on the board."""
     place = cursor or 0
-    ranked = _STANDINGS.order_by(desks.c.standing.desc(), desks.c.calls.desc(), desks.c.mint.desc())
-    rows = connection.execute(ranked.offset(literal(place, BigInteger)).limit(limit + 1)).all()
+    # The places before it are skipped in the index alone.
+    mints = select(desks.c.mint).order_by(*_RANK).offset(literal(place, BigInteger)).limit(limit + 1)
+    rows = connection.execute(
+        _STANDINGS.where(desks.c.mint.in_(mints.correlate(None))).order_by(*_RANK)
+    ).all()
     return Page([_standing(row) for row in rows[:limit]], str(place + limit) if len(rows) > limit else None)
 
 

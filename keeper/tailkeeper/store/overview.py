@@ -1,16 +1,12 @@
-"""What the site reads across other parts' tables."""
+"""The approved agents and their track records, read across several tables."""
 
 from sqlalchemy import JSON, BigInteger, Connection, Text, cast, func, literal_column, select
 
-from tailkeeper.store import events
 from tailkeeper.store.agents import Declared, agents
 from tailkeeper.store.coins import coins
 from tailkeeper.store.companions import companions
 from tailkeeper.store.decisions import decisions
 from tailkeeper_sdk.replies.agents import TrackRecord
-from tailkeeper_sdk.replies.service import EventType
-
-_RECENT_EVENTS = 5000
 
 
 def declared(connection: Connection) -> list[Declared]:
@@ -33,15 +29,3 @@ def track_records(connection: Connection) -> dict[str, TrackRecord]:
     return {
         script: TrackRecord(*(int(n or 0) for n in totals)) for script, *totals in connection.execute(query)
     }
-
-
-def latest_events(connection: Connection, type_: EventType, limit: int) -> list[events.Event]:
-    table = events.events
-    recent = table.c.id > select(func.max(table.c.id) - _RECENT_EVENTS).scalar_subquery()
-    query = select(table).where(recent, table.c.type == type_).order_by(table.c.id.desc()).limit(limit)
-    return [events.Event(*row) for row in connection.execute(query)]
-
-
-def tickers(connection: Connection, mints: set[str]) -> dict[str, str]:
-    rows = connection.execute(select(coins.c.mint, coins.c.ticker).where(coins.c.mint.in_(mints)))
-    return {row.mint: row.ticker for row in rows}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 
 from solders.instruction import Instruction
 from solders.keypair import Keypair
@@ -17,6 +18,7 @@ from tailkeeper_sdk.tokens import wsol_ata
 
 CHECK_S = 600
 WORTH_COLLECTING = 10_000_000
+_COINS_A_READ = 25  # deriving the addresses of thousands at once would hold up the keeper for seconds
 
 
 def _places(mint: Pubkey, creator: Pubkey) -> list[Pubkey]:
@@ -40,10 +42,10 @@ def _collection(
 
 
 async def collect(books: Books, errands: Errands, rpc: Rpc, sender: Sender, payer: Keypair) -> None:
-    coins = [
-        (Pubkey.from_string(each.desk), Pubkey.from_string(each.address)) for each in books.wallets.values()
-    ]
-    _, found = await rpc.accounts([place for coin in coins for place in _places(*coin)])
-    for index, (mint, creator) in enumerate(coins):
-        if steps := _collection(mint, creator, payer.pubkey(), found[4 * index : 4 * index + 4]):
-            errands.start("collecting the fees of", mint, partial(sender.run, steps, payer))
+    wallets = iter(list(books.wallets.values()))
+    while batch := list(islice(wallets, _COINS_A_READ)):
+        coins = [(Pubkey.from_string(each.desk), Pubkey.from_string(each.address)) for each in batch]
+        _, found = await rpc.accounts([place for coin in coins for place in _places(*coin)])
+        for index, (mint, creator) in enumerate(coins):
+            if steps := _collection(mint, creator, payer.pubkey(), found[4 * index : 4 * index + 4]):
+                errands.start("collecting the fees of", mint, partial(sender.run, steps, payer))
