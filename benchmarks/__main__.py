@@ -17,6 +17,7 @@ ALONE = (
     "crowd",
     "calls",
     "commands",
+    "sdk",
     "market",
     "desks",
     "replay",

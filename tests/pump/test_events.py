@@ -155,3 +155,26 @@ def test_damaged_logs_raise_nothing_but_bad_data(samples, name, cut, tail, line)
     with suppress(BadData):
         lines = [f"Program {program} invoke [1]", logged(data[:cut] + tail), line, f"Program data: {line}"]
         assert len(events_from_logs(lines)) <= 1
+
+
+def calls_of(steps):
+    return st.tuples(st.sampled_from([PUMP_PROGRAM, STRANGER]), st.lists(steps, max_size=5))
+
+
+@given(calls_of(st.recursive(st.none(), calls_of)))
+def test_in_any_tree_of_calls_only_pumps_own_lines_count(samples, call):
+    """In a call's steps, None is a line that looks like a trade."""
+    line, logs, own = logged(samples["trade"][1]), [], []
+
+    def run(program, steps):
+        logs.append(f"Program {program} invoke [1]")
+        for step in steps:
+            if step:
+                run(*step)
+            else:
+                logs.append(line)
+                own.append(program == PUMP_PROGRAM)
+        logs.append(f"Program {program} success")
+
+    run(*call)
+    assert len(events_from_logs(logs)) == sum(own)

@@ -202,19 +202,22 @@ def events_from_logs(logs: Sequence[str]) -> list[Event]:
     if LOG_TRUNCATED in logs:
         logs = logs[: logs.index(LOG_TRUNCATED)]
     events: list[Event] = []
+    authors: dict[int, str] = {}
     # Comparing is quicker than `startswith`, and this loop is the parser's cost.
     for at in [at for at, line in enumerate(logs) if _DATA <= line < _PAST_DATA]:
-        if readers := _READERS.get(_running(logs, at)):
+        authors[at] = _running(logs, at, authors)
+        if readers := _READERS.get(authors[at]):
             data = _from_base64(logs[at][len(_DATA) :])
             if read := readers.get(data[:8]):
                 events.append(read(data))
     return events
 
 
-def _running(logs: Sequence[str], at: int) -> str:
-    """The program on top of the invoke stack at that line."""
+def _running(logs: Sequence[str], at: int, known: dict[int, str]) -> str:
+    """The program on top of the invoke stack at that line. `known` has it for some earlier ones."""
     returned = 0
-    for line in reversed(logs[:at]):
+    while at:
+        line = logs[at := at - 1]
         if line[11:12] == ":":  # "Program log:", the only line whose text a program chooses freely
             continue
         if line.endswith(" success"):
@@ -223,6 +226,8 @@ def _running(logs: Sequence[str], at: int) -> str:
             if not returned:
                 return line.split(" ", 2)[1]
             returned -= 1
+        elif not returned and at in known:
+            return known[at]
     return ""
 
 
