@@ -58,7 +58,7 @@ class Runner:
         if await square(self._context, self._script, book, self._outbox, snapshot):
             snapshot = await self._read()
         if self._turns and await self._turns.take(book, snapshot, trades, read_at):
-            snapshot = await self._read()
+            snapshot = await self._reader.current()
         await self._upkeep.settle(snapshot)
         if await self._upkeep.sweep(snapshot):
             snapshot = await self._read()

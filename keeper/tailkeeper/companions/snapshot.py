@@ -82,6 +82,7 @@ class Reader:
         self._rpc = rpc
         self._slot = 0
         self._completed = False
+        self._last: Snapshot | None = None
         coin, pool = coin_addresses(program, mint), pool_address(mint)
         self._config, self._approval = str(config_address(program)), str(approval_address(program, script))
         self._companion, self._state = str(coin.companion), str(coin.state)
@@ -107,7 +108,12 @@ class Reader:
         if curve.complete and not self._completed:
             self._completed = True
             return await self.read()
-        return self._snapshot(slot, found, curve)
+        self._last = self._snapshot(slot, found, curve)
+        return self._last
+
+    async def current(self) -> Snapshot:
+        """The last one, unless a later slot has been seen since."""
+        return self._last if self._last and self._last.slot >= self._slot else await self.read()
 
     def _snapshot(self, slot: int, found: _Found, curve: Curve) -> Snapshot:
         time = time_in(found[_CLOCK])

@@ -14,6 +14,7 @@ from tailkeeper_sdk.rpc.replies import AtSlot, Logs
 from tailkeeper_sdk.sockets import stay_connected
 
 _RETRY_S = 5.0
+_PAUSE_EACH_S = 2e-5
 
 
 class _Params(msgspec.Struct):
@@ -111,6 +112,8 @@ class LogStream:
             if self._socket:
                 with suppress(ConnectionClosed):
                     await self._reconcile(self._socket)
+            # A pass looks at every address, so thousands that are added one by one must share it.
+            await asyncio.sleep(len(self._wanted) * _PAUSE_EACH_S)
 
     async def _reconcile(self, socket: ClientConnection) -> None:
         requests: list[tuple[int, str, list[object]]] = []
