@@ -1,21 +1,20 @@
 """The terminal's side of `replay` and `fit`."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
 import msgspec
 from rich.box import SIMPLE_HEAD
 from rich.console import Console
-from rich.progress import Progress
 from rich.table import Column, Table
 
 from tailkeeper.replay import report
 from tailkeeper.replay.options import Options
 from tailkeeper.replay.run import replay
 from tailkeeper.replay.samples import Samples
+from tailkeeper_cli.reporting import check_report_path, progress, require_folder, save
 from tailkeeper_sdk.errors import BadInput
 from tailkeeper_sdk.replies.coins import Archetype
 from tailkeeper_sdk.tape import open_tape
@@ -23,10 +22,8 @@ from tailkeeper_sdk.tape import open_tape
 
 def replay_tape(path: Path, settings: list[str], archetype: Archetype, page: Path, *, as_json: bool) -> None:
     options = Options.load(settings)
-    if page.suffix.lower() not in (".html", ".htm"):  # so that a slip cannot overwrite a tape
-        raise BadInput(f"the report's name must end in .html: {page}")
-    _require_folder(page)
-    with _progress("Replaying") as on_progress, open_tape(path) as tape:
+    check_report_path(page)
+    with progress("Replaying") as on_progress, open_tape(path) as tape:
         summary = asyncio.run(replay(tape, options, archetype, on_progress))
     if as_json:
         print(msgspec.json.encode(summary).decode())
@@ -37,7 +34,7 @@ def replay_tape(path: Path, settings: list[str], archetype: Archetype, page: Pat
             facts.add_row(*row)
         Console(markup=False, emoji=False).print(facts)
         _rates(["Score"], ([band, *report.rate_cells(rate)] for band, rate in summary.by_band.items()))
-    _save(page, report.html(summary))
+    save(page, report.html(summary))
 
 
 def fit_tape(path: Path, settings: list[str], calls_per_hour: float, out: Path, *, as_json: bool) -> None:
@@ -50,8 +47,8 @@ def fit_tape(path: Path, settings: list[str], calls_per_hour: float, out: Path, 
         raise BadInput(f"{out} already exists: name another file with --out")
     if not calls_per_hour < options.desk.call_max_per_hour:
         raise BadInput(f"--calls-per-hour must be under a desk's limit of {options.desk.call_max_per_hour}")
-    _require_folder(out)
-    with _progress("Fitting") as on_progress, open_tape(path) as tape:
+    require_folder(out)
+    with progress("Fitting") as on_progress, open_tape(path) as tape:
         samples = Samples(tape, options.market)
         asyncio.run(samples.collect(options.desk.hunt_interval, lambda done: on_progress(done / 2)))
         examples = samples.examples(options.desk.follow_rules)
@@ -67,15 +64,7 @@ def fit_tape(path: Path, settings: list[str], calls_per_hour: float, out: Path, 
             for bar in fitted.bars
         )
         _rates(["Top", "Calls/h"], rows)
-    _save(out, fitted.weights.text())
-
-
-@contextmanager
-def _progress(label: str) -> Iterator[Callable[[float], None]]:
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(label, total=1)
-        yield lambda done: bar.update(task, completed=done)
+    save(out, fitted.weights.text())
 
 
 def _rates(first: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -88,16 +77,3 @@ def _rates(first: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         table.add_row(*row)
     if table.rows:
         Console().print(table)
-
-
-def _require_folder(file: Path) -> None:
-    if not file.parent.is_dir():
-        raise BadInput(f"{file} cannot be written: there is no folder {file.parent}")
-
-
-def _save(file: Path, text: str) -> None:
-    try:
-        file.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise BadInput(f"{file} cannot be written: {error.strerror}") from None
-    Console(stderr=True).out(f"Wrote {file}", highlight=False)
