@@ -5,11 +5,12 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tailkeeper.workshop.confined import Request
 from tailkeeper_sdk.bundled import COMPANION, STARTER
 from tailkeeper_sdk.toolchain import BuildFailed, sandbox
 from tailkeeper_sdk.toolchain.sandbox import Limits, NoSandbox, OverLimit
 from tailkeeper_sdk.toolchain.sandboxed import build_sandboxed
-from tests.workshop.samples import with_code
+from tests.workshop.samples import FILES, with_code
 
 pytestmark = pytest.mark.usefixtures("bubblewrap")
 BASH = Path("/bin/bash")
@@ -63,7 +64,7 @@ def test_it_cannot_reach_a_server_that_this_machine_can():
 def test_a_script_past_a_limit_is_stopped_with_all_that_it_started(script, limits, why, tmp_path):
     with pytest.raises(OverLimit, match=why) as stopped:
         run(f"{script} # {tmp_path}", **limits)
-    assert len(str(stopped.value)) < 1100
+    assert len(stopped.value.log) <= 1000
     left = [each for each in psutil.process_iter(["cmdline"]) if str(tmp_path) in str(each.info["cmdline"])]
     psutil.wait_procs(left, timeout=1)
     assert not [each for each in left if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
@@ -86,6 +87,13 @@ def test_without_bubblewrap_nothing_is_built(monkeypatch, tmp_path):
 
 def test_it_builds_the_bytes_that_the_toolchain_does(built_starter):
     assert built_starter == (STARTER.binary, "")
+
+
+def test_trials_in_the_sandbox_give_what_they_give_outside_and_have_a_deadline():
+    trials = Request("starter", FILES, STARTER.binary, str(STARTER.id), str(COMPANION.id), COMPANION.binary)
+    assert trials.gather_confined(Limits()) == trials.gather()
+    with pytest.raises(OverLimit, match=r"took over 0\.01 s"):
+        trials.gather_confined(Limits(seconds=0.01))
 
 
 def test_a_compile_that_needs_too_much_memory_fails():

@@ -1,4 +1,4 @@
-"""One job: builds a source in the sandbox, tries the binary on a chain in memory, and prints the outcome."""
+"""One job: builds a source and tries its binary, both in the sandbox, and prints the outcome."""
 
 import os
 import signal
@@ -7,14 +7,14 @@ import threading
 
 import msgspec
 
-from tailkeeper.building.bench import Subject
-from tailkeeper.building.trials import gather
+from tailkeeper.workshop.confined import Request
 from tailkeeper.workshop.job import KEEPERS_FAULT, Job, Outcome
 from tailkeeper.workshop.reading import read
 from tailkeeper_sdk.errors import TailkeeperError
 from tailkeeper_sdk.keys import address
 from tailkeeper_sdk.source import Source
 from tailkeeper_sdk.toolchain import BuildFailed
+from tailkeeper_sdk.toolchain.sandbox import OverLimit
 from tailkeeper_sdk.toolchain.sandboxed import Built, build_sandboxed
 
 
@@ -26,9 +26,13 @@ def work(job: Job) -> Outcome:
             if job.binary
             else build_sandboxed(source, script_id=script, companion_id=program, limits=job.limits)
         )
-        evidence = gather(Subject(binary, script, source.declarations, program, job.program_binary))
+        trials = Request(job.name, job.files, binary, job.script, job.program, job.program_binary)
+        # Our own scripts need no sandbox, so a demo shows their readings where there is none.
+        evidence = trials.gather() if job.binary else trials.gather_confined(job.limits)
     except BuildFailed as failure:
         return Outcome(str(failure) or "The compiler failed, and said nothing.")
+    except OverLimit as stopped:
+        return Outcome(f"Its trials were stopped: {stopped.reason}.")
     except TailkeeperError as error:
         # These words may name the operator's folders or registries.
         print(f"workshop: {error}", file=sys.stderr)

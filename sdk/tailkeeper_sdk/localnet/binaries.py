@@ -27,10 +27,15 @@ class CrateUnavailable(TailkeeperError):
     """pump.fun's programs could not be fetched."""
 
 
-def pump_programs() -> dict[Pubkey, bytes]:
+def programs_folder() -> Path:
     folder = platformdirs.user_cache_path("tailkeeper") / _CRATE
     if not all(_has_hash(folder / name, digest) for name, digest in _PROGRAMS.values()):
         _fetch(folder)
+    return folder
+
+
+def pump_programs() -> dict[Pubkey, bytes]:
+    folder = programs_folder()
     return {program: (folder / name).read_bytes() for program, (name, _) in _PROGRAMS.items()}
 
 

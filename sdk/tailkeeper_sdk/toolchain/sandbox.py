@@ -24,7 +24,9 @@ class NoSandbox(TailkeeperError):
 
 
 class OverLimit(TailkeeperError):
-    """The script was stopped."""
+    def __init__(self, reason: str, log: str) -> None:
+        super().__init__(f"the script was stopped: {reason}")
+        self.reason, self.log = reason, log
 
 
 class Limits(NamedTuple):
@@ -109,5 +111,5 @@ def _supervised(command: list[str], environment: dict[str, str], limits: Limits)
             timer.cancel()
             process.kill()
     if stopped_for:
-        raise OverLimit(f"{log}\n\nThe build was stopped: {stopped_for[0]}.".strip())
+        raise OverLimit(stopped_for[0], log)
     return Done(process.returncode == 0, result.result(), log)

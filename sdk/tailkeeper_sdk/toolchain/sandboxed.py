@@ -73,7 +73,7 @@ def build_sandboxed(
                 limits=limits,
             )
         except OverLimit as stopped:
-            raise BuildFailed(_tidied(str(stopped))) from None
+            raise BuildFailed(_tidied(f"{stopped.log}\n\nThe build was stopped: {stopped.reason}.")) from None
     log = _tidied(done.log)
     if done.succeeded:
         return Built(done.result, log)
