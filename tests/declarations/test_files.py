@@ -81,6 +81,7 @@ def test_every_fault_is_listed_even_where_one_could_hide_another():
         (b'{\n"version": 1,\n}', 2, "a trailing comma"),
         (b'{"state": [\r\n"pot",\r\n\r\n]}', 2, "a trailing comma"),
         (b'{\n// why\n"version": 1}', 2, "a comment"),
+        (b"```json\n{}\n```", 1, "a Markdown fence"),
         ("{\n\n\u201cversion\u201d: 1}".encode(), 3, "a quotation mark"),
         ('{\u00a0"version": 1}'.encode(), 1, "U+00A0"),
         (b'{"instruction": "one\ntwo"}', 1, "a line break"),

@@ -88,6 +88,8 @@ def _cause(error: json.JSONDecodeError) -> tuple[int, str]:
         return len(before), "a trailing comma"
     if rest.startswith(("//", "/*", "#")):
         return error.pos, "a comment, which JSON does not have"
+    if rest.startswith("```"):
+        return error.pos, "a Markdown fence: keep only what is inside it"
     if rest.startswith(("'", "\u2018", "\u201c", "\u201d", "\u201e")):
         return error.pos, 'a quotation mark other than the straight "'
     if not rest:
