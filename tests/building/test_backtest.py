@@ -104,6 +104,13 @@ async def test_a_script_with_nothing_to_answer_is_refused(lacking, cause):
         await run(subject(**{lacking: None}), life((1, 4)))
 
 
+async def test_coins_that_run_at_once_end_as_each_does_alone(monkeypatch):
+    monkeypatch.setattr("tailkeeper.building.backtest.run.MOVES_WORTH_A_PROCESS", 1)
+    lived = [life((1, 4), (100, 0.5)), life((1, 30), (50, 10))]
+    together = await backtest("test", subject(), lived, pot=SOL, ask_model=False, on_progress=lambda _: None)
+    assert together.coins == [await run(subject(), each) for each in lived]
+
+
 def test_simulated_lives_follow_their_seed_and_last_a_week():
     first = lives.simulated(3, seed=1, days=7)
     assert first == lives.simulated(4, seed=1, days=7)[:3]

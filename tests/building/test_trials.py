@@ -3,6 +3,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from benchmarks.decide import decide_units
 from tailkeeper.building import scaffold
 from tailkeeper.building.bench import START, Bench, Subject
 from tailkeeper.building.costs import PLAIN_BILL
@@ -46,6 +47,10 @@ def test_deeds_account_for_all_that_left_the_pot(starter):
         assert trial.fall == Amounts(trial.deeds.cost + PLAIN_BILL, 0)
         assert trial.allowance.sol == POT_LAMPORTS // 20
     assert [round(trial.fall.sol / trial.allowance.sol, 2) for trial in starter.of(1)] == [0.25, 0.5, 1] * 2
+
+
+def test_compute_units_are_the_programs_own(starter):
+    assert {trial.decide_units for trial in starter.of(1)} == {decide_units()[0]}
 
 
 def test_each_mishap_holds_and_is_refused_by_name(starter):

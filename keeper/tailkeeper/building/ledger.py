@@ -25,6 +25,7 @@ from tailkeeper_sdk.tokens import TOKEN_2022_PROGRAM, TokenAccount, is_token_acc
 
 _ANCHOR_ERROR = re.compile(r"Error Code: (\w{1,60})\. Error Number: \d+\. Error Message: ([ -~]{1,200})\.$")
 _RUNTIME_ERROR = re.compile(r"^Program \w+ failed: ([ -~]{1,200})")
+_LIMIT_UNITS = 150
 _ABSENT = Account(0, b"", SYSTEM_PROGRAM)
 
 
@@ -56,7 +57,9 @@ class Ledger:
         self.svm.set_clock(Clock(self.slot, 0, 0, 1, now))
 
     def send(self, instructions: Sequence[Instruction], payer: Pubkey, units: int) -> Sent:
-        return self._run([set_compute_unit_limit(units), *instructions], payer)
+        """What it took leaves out the instruction that sets the limit."""
+        sent = self._run([set_compute_unit_limit(units), *instructions], payer)
+        return sent._replace(units=sent.units - _LIMIT_UNITS)
 
     def attempt(self, instructions: Sequence[Instruction], payer: Pubkey, signers: Sequence[Keypair]) -> bool:
         sent = self._run(instructions, payer)

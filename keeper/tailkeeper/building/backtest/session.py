@@ -34,11 +34,13 @@ _POINTS = 240
 
 
 class Session:
-    def __init__(self, subject: Subject, life: Life, pot: int, database: Database) -> None:
+    def __init__(
+        self, subject: Subject, life: Life, pot: int, settings: CompanionSettings, database: Database
+    ) -> None:
         self._bench = bench = Bench(subject)
         self._ledger = bench.ledger
         self._ledger.airdrop(bench.at.pot, pot)
-        self._settings = settings = CompanionSettings.load()
+        self._settings = settings
         rpc, key = Rpc(LedgerTransport(bench.ledger)), local_key("bench agent")
         context = Context(database, WallClock(), rpc, Sender(rpc), settings, "bench", bench.program, key, key)
         self._reader = Reader(rpc, bench.program, bench.mint, subject.script_id)
