@@ -65,6 +65,14 @@ def test_an_order_fills_at_the_price_after_the_one_that_caused_it(prices, gross,
     assert (paper.return_bps / 10_000 + 1, paper.reason) == (pytest.approx(gross * 0.972, abs=0.003), ending)
 
 
+@pytest.mark.parametrize("graduated", [True, False], ids=["announced", "only read"])
+def test_what_is_held_when_the_curve_completes_is_sold_at_its_last_price(graduated):
+    track = follow(start(RULES, reserves(100), 0), RULES, Reading(4, reserves(100)), 4)
+    for at in (8, 120, 124):
+        track = follow(track, RULES, Reading(at, replace(reserves(115), for_sale=0), graduated), at)
+    assert track.paper.return_bps / 10_000 + 1 == pytest.approx(1.15**2 * 0.972, abs=0.003)
+
+
 def test_a_buy_that_slips_too_far_is_no_trade_though_the_call_hits():
     track = run(1.6)
     assert (track.outcome, track.paper.reason, track.paper.return_bps) == ("hit", "unfilled", None)

@@ -120,8 +120,10 @@ def _buy(paper: Paper, rules: PaperRules, reserves: Reserves) -> Paper:
 
 def _sell(paper: Paper, rules: PaperRules, reserves: Reserves) -> Paper:
     """A sale takes whatever price it meets, as an exit that is retried with wider slippage does."""
+    # A complete curve gives no quote, but its tokens are not worthless: they sell in the pool.
+    priced = replace(reserves, for_sale=None)
     try:
-        fetched = quote_sell(reserves, USUAL_CURVE_FEES, paper.selling).lamports
+        fetched = quote_sell(priced, USUAL_CURVE_FEES, paper.selling).lamports
     except NoQuote:
         fetched = 0
     return replace(
