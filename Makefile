@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test bench lint programs settings samples test-validator test-cluster test-install pins
+.PHONY: demo test bench lint simulate programs settings samples test-validator test-cluster test-install pins
 
 demo: $(READY) ## The whole product on a local chain. Pass flags as ARGS="--speed 5".
 	@exec $(BIN)/tailkeeper demo $(ARGS)
@@ -18,6 +18,9 @@ lint: $(READY)
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+simulate: $(READY) ## Seeded faults on a virtual clock: see docs/simulation.md.
+	$(BIN)/python -m tests.simulation $(or $(ARGS),0-999)
 
 programs: $(READY) ## Rebuild the committed binaries and IDLs. ARGS=--check compares; ARGS=--lint runs clippy and rustfmt.
 	$(BIN)/python scripts/programs.py $(ARGS)

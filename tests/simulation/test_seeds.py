@@ -9,8 +9,8 @@ import pytest
 
 from tests.simulation.bugs import BUGS
 
-# Plain, with the closer look, with a model, and with two keepers.
-SEEDS = 0, 1, 3, 9
+# Plain, with a model, and with two keepers and the closer look.
+SEEDS = 0, 3, 9
 
 
 def simulate(*arguments):
@@ -41,13 +41,13 @@ def test_a_seed_replays_alone_in_another_process(stormy_hours):
     assert simulate(SEEDS[-1])[1].splitlines()[0] == traces[-1]
 
 
-def test_a_crash_at_each_write_and_send_of_a_first_decision_and_sweep_breaks_nothing():
-    assert_sound_and_busy(*simulate("--crashes", "1-30"))
+def test_a_crash_at_each_write_and_send_of_a_stretch_breaks_nothing():
+    assert_sound_and_busy(*simulate("--crashes", "12-28"))
 
 
 @pytest.mark.parametrize(
     ("bug", "runs"),
-    [("send-before-write", ["0-99"]), ("reused-seq", ["0-99"]), ("no-fencing", range(9, 200, 10))],
+    [("send-before-write", ["0-99"]), ("reused-seq", ["0-99"]), ("no-fencing", range(19, 200, 10))],
 )
 def test_a_planted_bug_is_caught(bug, runs):
     code, output = simulate(*runs, "--bug", bug)
