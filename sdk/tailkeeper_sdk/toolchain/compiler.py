@@ -1,5 +1,6 @@
 """Builds one crate. The same source and ids give the same bytes, in any folder and for any user."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -14,8 +15,9 @@ from tailkeeper_sdk.bundled import WORKSPACE
 from tailkeeper_sdk.errors import BadInput, TailkeeperError
 from tailkeeper_sdk.toolchain import install
 
-HERE = Path(__file__).parent
 TARGET = "bpfel-solana"
+TARGET_SPEC = Path(__file__).with_name(f"{TARGET}.json")
+RECIPE = (TARGET_SPEC, TARGET_SPEC.with_name("builtins.ll"))
 _SOFT_MATHS = "multi3 adddf3 subdf3 muldf3 divdf3 floatundidf fixunsdfdi gedf2 gtdf2 eqdf2 nedf2"
 _LLVM_ARGUMENTS = [
     "-bpf-stack-size=4096",
@@ -23,29 +25,33 @@ _LLVM_ARGUMENTS = [
     "--expand-div-rem-bits=64",  # 128-bit division inline, for the reason given in builtins.ll
     *(f"--disable-{lacking}" for lacking in ("gotox", "gotol", "ldsx", "movsx", "bswap", "sdiv-smod")),
 ]
-FLAGS = [
-    # The target borrows zkvm's std, which needs no operating system. xtensa only gives std an alignment.
-    '--cfg=target_os="solana"',
-    '--cfg=target_arch="xtensa"',
-    '--cfg=target_feature="static-syscalls"',
-    "-Aexplicit_builtin_cfgs_in_flags",
-    "-Zunstable-options",
-    "-Cpanic=immediate-abort",
-    "-Clinker=sbpf-linker",
-    "-Ctarget-cpu=v4",
-    "-Ctarget-feature=+allows-misaligned-mem-access",
-    "-Clink-arg=--arch=v3",
-    "-Clink-arg=-O2",  # LLVM 23 has no level for size. It follows the mark on each function instead.
-    f"-Clink-arg={HERE / 'builtins.ll'}",
-    "-Clink-arg=--export=" + ",".join(f"__{name}" for name in _SOFT_MATHS.split()),
-    *(f"-Clink-arg=--llvm-args={argument}" for argument in _LLVM_ARGUMENTS),
-]
 # Given for every crate, about a flag of ours.
 FLAG_WARNING = re.compile(r"warning: unstable feature specified for `-Ctarget-feature`.*?\n\n", re.DOTALL)
 
 
 class BuildFailed(TailkeeperError):
     """The message is the compiler's."""
+
+
+def flags(recipe: Path) -> list[str]:
+    """`recipe` is the folder in which the compiler sees `RECIPE`'s files."""
+    return [
+        # The target borrows zkvm's std, which needs no operating system. xtensa only gives std an alignment.
+        '--cfg=target_os="solana"',
+        '--cfg=target_arch="xtensa"',
+        '--cfg=target_feature="static-syscalls"',
+        "-Aexplicit_builtin_cfgs_in_flags",
+        "-Zunstable-options",
+        "-Cpanic=immediate-abort",
+        "-Clinker=sbpf-linker",
+        "-Ctarget-cpu=v4",
+        "-Ctarget-feature=+allows-misaligned-mem-access",
+        "-Clink-arg=--arch=v3",
+        "-Clink-arg=-O2",  # LLVM 23 has no level for size. It follows the mark on each function instead.
+        f"-Clink-arg={recipe / 'builtins.ll'}",
+        "-Clink-arg=--export=" + ",".join(f"__{name}" for name in _SOFT_MATHS.split()),
+        *(f"-Clink-arg=--llvm-args={argument}" for argument in _LLVM_ARGUMENTS),
+    ]
 
 
 def build(crate: Path, *, script_id: Pubkey | None = None, companion_id: Pubkey | None = None) -> bytes:
@@ -63,14 +69,23 @@ def build(crate: Path, *, script_id: Pubkey | None = None, companion_id: Pubkey 
     with FileLock(install.home() / "workspace.lock"):
         lay_out(stage, crate, name)
         _cargo(["fetch"], stage, environment)
-        environment["CARGO_ENCODED_RUSTFLAGS"] = "\x1f".join(FLAGS + _path_flags())
-        target = [f"--target={HERE / TARGET}.json", "-Zjson-target-spec", "-Zbuild-std=std,panic_abort"]
+        recipe = _cached_recipe()
+        environment["CARGO_ENCODED_RUSTFLAGS"] = "\x1f".join(flags(recipe) + _path_flags())
+        target = [f"--target={recipe / TARGET}.json", "-Zjson-target-spec", "-Zbuild-std=std,panic_abort"]
         binary = stage / "target" / TARGET / "release" / f"lib{name.replace('-', '_')}.so"
         binary.unlink(missing_ok=True)
         _cargo(["build", "--release", f"--package={name}", *target], stage, environment)
         if not binary.exists():
             raise BadInput(f'{crate / "Cargo.toml"} makes no program: [lib] needs crate-type = ["cdylib"]')
         return binary.read_bytes()
+
+
+def _cached_recipe() -> Path:
+    """Cargo compiles everything again when its path changes, as it would with each install of Tailkeeper."""
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in RECIPE)).hexdigest()
+    folder = install.home() / f"recipe-{digest[:12]}"
+    _write_changed({folder / file.name: file.read_bytes() for file in RECIPE})
+    return folder
 
 
 def _package_name(crate: Path) -> str:
@@ -118,8 +133,12 @@ def lay_out(stage: Path, crate: Path, name: str) -> None:
     for staged in stage.glob("programs/*"):
         if {path for path in staged.rglob("*") if path.is_file()} - files.keys():
             shutil.rmtree(staged)
+    _write_changed(files)
+
+
+def _write_changed(files: dict[Path, bytes]) -> None:
+    """Cargo goes by modification times."""
     for path, content in files.items():
-        # Cargo goes by modification times, so only what has changed is written.
         if not path.is_file() or path.read_bytes() != content:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)

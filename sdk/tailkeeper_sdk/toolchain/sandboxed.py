@@ -24,7 +24,7 @@ from tailkeeper_sdk.toolchain.install import ToolchainUnavailable
 from tailkeeper_sdk.toolchain.sandbox import WORK, Limits, OverLimit
 
 FLAGS = [
-    *(flag.replace(str(compiler.HERE), "/recipe") for flag in compiler.FLAGS),
+    *compiler.flags(Path("/recipe")),
     "--remap-path-prefix=/sysroot=",
     "--remap-path-prefix=/crates=",
 ]
@@ -106,7 +106,7 @@ def _compilers(kit: Path) -> dict[str, Path]:
         "/llvm/lib": llvm / "lib",
         "/linker/bin": linker / "bin",
         "/crates": kit / "crates",
-        **{f"/recipe/{name}": compiler.HERE / name for name in (f"{compiler.TARGET}.json", "builtins.ll")},
+        **{f"/recipe/{file.name}": file for file in compiler.RECIPE},
         **sandbox.libraries_of(programs),
     }
 
@@ -114,7 +114,7 @@ def _compilers(kit: Path) -> dict[str, Path]:
 def _kit() -> Path:
     """The locked crates, and a target folder in which they are compiled. Made once, from our own code."""
     locked = re.findall(r'checksum = "(\w+)"', (WORKSPACE / "Cargo.lock").read_text())
-    recipe = [install.RUST, *locked, *FLAGS, (compiler.HERE / f"{compiler.TARGET}.json").read_text()]
+    recipe = [install.RUST, *locked, *FLAGS, compiler.TARGET_SPEC.read_text()]
     kit = install.home() / f"sandbox-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]}"
     install.home().mkdir(parents=True, exist_ok=True)
     with FileLock(f"{kit}.lock"):
