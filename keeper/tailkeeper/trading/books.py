@@ -2,8 +2,9 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
+from typing import TypeVar
 
 from tailkeeper.alerts import alert
 from tailkeeper.store import trade_writes, trades
@@ -14,7 +15,15 @@ from tailkeeper.trading.reasons import Reason, Refused
 from tailkeeper.trading.wallet import Wallet
 from tailkeeper_sdk.clock import Clock
 
+T = TypeVar("T")
 _LONGEST_WAIT_S = 30
+
+
+async def _uncancelled(write: Coroutine[None, None, T]) -> T:
+    task = asyncio.create_task(write)
+    # Or asyncio logs a traceback when a lost lease both cancels the caller and refuses its write.
+    task.add_done_callback(lambda _: task.cancelled() or task.exception())
+    return await asyncio.shield(task)
 
 
 class Books:
@@ -37,11 +46,11 @@ class Books:
             await self.database.write(trade_writes.add_wallet, wallet)
             self._keep(wallet)
 
-        await asyncio.shield(adding())
+        await _uncancelled(adding())
 
     async def change(self, desk: str, step: Change) -> Wallet:
         """A caller that is cancelled does not keep the listeners from hearing of what it stored."""
-        return await asyncio.shield(self._change(desk, step))
+        return await _uncancelled(self._change(desk, step))
 
     @asynccontextmanager
     async def turn(self, desk: str) -> AsyncIterator[Wallet]:
