@@ -79,21 +79,17 @@ def test_without_preflight_a_failure_lands_and_pays_its_fee(rpc):
 
 
 @pytest.mark.parametrize(
-    ("fault", "code", "err"),
-    [
-        ("signature", -32003, None),
-        ("blockhash", -32002, "BlockhashNotFound"),
-        ("payer", -32002, "AccountNotFound"),
-    ],
+    ("fault", "err"),
+    [("signature", "SignatureFailure"), ("blockhash", "BlockhashNotFound"), ("payer", "AccountNotFound")],
 )
-def test_what_cannot_land_is_refused_by_preflight_and_dropped_without_it(rpc, fault, code, err):
+def test_what_cannot_land_is_refused_by_preflight_and_dropped_without_it(rpc, fault, err):
     wallet = Keypair() if fault == "payer" else rpc.wallet()
     blockhash = Hash.new_unique() if fault == "blockhash" else rpc.blockhash()
     sent = Transaction.new_signed_with_payer([pay(wallet)], wallet.pubkey(), [wallet], blockhash)
     if fault == "signature":
         sent = Transaction.populate(sent.message, [Signature.new_unique()])
     error = rpc.submit(sent)["error"]
-    assert (error["code"], error.get("data", {}).get("err")) == (code, err)
+    assert (error["code"], error["data"]["err"]) == (-32002, err)
     assert rpc.status(rpc.submit(sent, skipPreflight=True)["result"]) is None
 
 
@@ -119,6 +115,7 @@ def test_a_simulation_shows_the_accounts_that_would_result_and_changes_nothing(r
         return rpc("simulateTransaction", bytes(sent), options)["value"]
 
     assert [account["lamports"] for account in simulated(SOL // 2)["accounts"]] == [SOL // 2, SOL // 2 - 5000]
+    assert [account["lamports"] for account in simulated(SOL - 5000)["accounts"]] == [SOL - 5000, 0]
     assert simulated(2 * SOL)["accounts"] == [None, None]
     assert (rpc.balance(to), rpc.balance(wallet.pubkey())) == (0, SOL)
 
@@ -160,7 +157,8 @@ def test_signatures_page_newest_first(rpc):
     assert rpc.history(to) == sent
     assert rpc.history(to, limit=2, before=sent[1]) == sent[2:4]
     assert rpc.history(to, before=sent[0], until=sent[4]) == sent[1:4]
-    assert rpc.history(to, before=Signature.new_unique()) == []
+    unseen = CONFIRMED | {"before": Signature.new_unique()}
+    assert rpc.error("getSignaturesForAddress", to, unseen)["code"] == -32020
 
 
 def test_a_transaction_goes_in_as_base58_and_comes_back_as_base64(rpc):

@@ -1,8 +1,10 @@
 """The same requests go to our local chain and to Agave. What differs between any two runs is blanked."""
 
 import json
+from base64 import b64decode
 
 import pytest
+import zstandard
 from solders.hash import Hash
 from solders.message import MessageV0
 from solders.transaction import Transaction, VersionedTransaction
@@ -27,6 +29,7 @@ VARYING = {
     "blockhash", "recentBlockhash", "signature", "signatures", "confirmations", "confirmationStatus",
     "transactionCount", "feature-set", "subscription",
 }  # fmt: skip
+LACKING = {"costUnits", "loadedAccountsDataSize", "transactionIndex"}  # as docs/localnet.md says
 
 
 class Scene(Patient):
@@ -77,6 +80,7 @@ REQUESTS = {
     "no accounts": lambda s: ["getMultipleAccounts", [], BASE64],
     "too many accounts": lambda s: ["getMultipleAccounts", [ME] * 101, BASE64],
     "a slice": lambda s: ["getAccountInfo", MINT, BASE64 | {"dataSlice": {"offset": 36, "length": 9}}],
+    "compressed": lambda s: ["getAccountInfo", MINT, CONFIRMED | {"encoding": "base64+zstd"}],
     "too long for base58": lambda s: ["getAccountInfo", GLOBAL, CONFIRMED],
     "holders": lambda s: ["getProgramAccounts", TOKEN_2022_PROGRAM, BASE64 | {"filters": [OF_MINT]}],
     "holders by size": lambda s: [
@@ -117,6 +121,11 @@ REQUESTS = {
         bytes(s.too_dear()),
         BASE64 | {"accounts": {"addresses": [ME]}},
     ],
+    "a simulation that empties an account": lambda s: [
+        "simulateTransaction",
+        bytes(s.transfer(s.balance(ME) - 5000)),
+        BASE64 | {"accounts": {"addresses": [ME]}},
+    ],
     "a stale simulation": lambda s: ["simulateTransaction", bytes(s.stale()), BASE64],
     "a forged simulation": lambda s: ["simulateTransaction", bytes(s.forged()), BASE64 | {"sigVerify": True}],
     "sending a failure": lambda s: ["sendTransaction", bytes(s.too_dear()), SEND],
@@ -138,7 +147,9 @@ def blanked(value, key=""):
     if key in VARYING:
         return "varies"
     if isinstance(value, dict):
-        return {name: blanked(item, name) for name, item in value.items()}
+        return {name: blanked(item, name) for name, item in value.items() if name not in LACKING}
+    if isinstance(value, list) and value[1:] == ["base64+zstd"]:
+        return zstandard.ZstdDecompressor().stream_reader(b64decode(value[0])).read()
     if isinstance(value, list):
         items = [blanked(item) for item in value]
         return sorted(items, key=lambda item: item["pubkey"]) if "pubkey" in str(items[:1])[:12] else items

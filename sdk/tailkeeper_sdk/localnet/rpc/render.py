@@ -127,7 +127,7 @@ def effects(outcome: Outcome) -> Json:
 
 
 def meta(outcome: Outcome) -> Json:
-    return {
+    shown = {
         **status(outcome.err),
         **effects(outcome),
         "computeUnitsConsumed": outcome.units,
@@ -135,6 +135,9 @@ def meta(outcome: Outcome) -> Json:
         "logMessages": outcome.logs,
         "rewards": [],
     }
+    if not outcome.returned:
+        del shown["returnData"]
+    return shown
 
 
 def transaction(sent: VersionedTransaction) -> Json:

@@ -6,10 +6,11 @@ from msgspec import Struct
 from solders.message import MessageV1
 from solders.pubkey import Pubkey
 from solders.signature import Signature
+from solders.system_program import ID as SYSTEM_PROGRAM
 from solders.transaction import SanitizeError, VersionedTransaction
 
 from tailkeeper_sdk.localnet.chain import Chain, Commitment
-from tailkeeper_sdk.localnet.records import Block
+from tailkeeper_sdk.localnet.records import Stored
 from tailkeeper_sdk.localnet.rpc import render
 from tailkeeper_sdk.localnet.rpc.cluster import latest_blockhash
 from tailkeeper_sdk.localnet.rpc.protocol import BadParams, Config, Count, Fault, Json, in_context
@@ -21,7 +22,10 @@ _EXPLANATIONS = {
     "AlreadyProcessed": "This transaction has already been processed",
     "BlockhashNotFound": "Blockhash not found",
     "InsufficientFundsForFee": "Insufficient funds for fee",
+    "SignatureFailure": "Transaction did not pass signature verification",
 }
+_NO_BALANCES = dict.fromkeys(("preBalances", "postBalances", "preTokenBalances", "postTokenBalances"))
+_EMPTIED = Stored(0, b"", SYSTEM_PROGRAM)
 
 
 class _SendConfig(Struct, frozen=True, rename="camel"):
@@ -63,23 +67,25 @@ def _is_signed(transaction: VersionedTransaction) -> bool:
     return all(transaction.verify_with_results())
 
 
-def _require_signed(transaction: VersionedTransaction) -> None:
-    if not _is_signed(transaction):
-        raise Fault(-32003, "Transaction signature verification failure")
-
-
-def _refusal(chain: Chain, transaction: VersionedTransaction, at: Block) -> str | None:
-    if not chain.is_recent(transaction.message.recent_blockhash, at):
+def _refusal(chain: Chain, transaction: VersionedTransaction, config: _SimulateConfig) -> str | None:
+    block = config.block(chain)
+    if config.replace_recent_blockhash:
+        return None
+    if config.sig_verify and not _is_signed(transaction):
+        return "SignatureFailure"
+    if not chain.is_recent(transaction.message.recent_blockhash, block):
         return "BlockhashNotFound"
     return "AlreadyProcessed" if chain.store.has(bytes(transaction.signatures[0])) else None
 
 
 def _simulation(chain: Chain, transaction: VersionedTransaction, config: _SimulateConfig) -> Json:
-    block, wanted = config.block(chain), config.accounts
-    result: Json = {
-        "err": None if config.replace_recent_blockhash else _refusal(chain, transaction, block),
+    wanted = config.accounts
+    result: Json = _NO_BALANCES | {
+        "err": _refusal(chain, transaction, config),
         "accounts": [None] * len(wanted.addresses) if wanted else None,
+        "fee": None,
         "innerInstructions": None,
+        "loadedAddresses": {"writable": [], "readonly": []},
         "logs": [],
         "replacementBlockhash": latest_blockhash(chain, config) if config.replace_recent_blockhash else None,
         "returnData": None,
@@ -87,7 +93,7 @@ def _simulation(chain: Chain, transaction: VersionedTransaction, config: _Simula
     }
     if result["err"]:
         return result
-    keys, outcome, changed, _ = chain.simulate(transaction)
+    keys, outcome, changed, found = chain.simulate(transaction)
     if wanted and len(wanted.addresses) > len(keys):
         raise BadParams(f"Too many accounts provided; max {len(keys)}")
     result |= render.effects(outcome) | {
@@ -98,7 +104,9 @@ def _simulation(chain: Chain, transaction: VersionedTransaction, config: _Simula
     if config.inner_instructions:
         result["innerInstructions"] = render.inner_instructions(outcome)
     if wanted and not outcome.err:
-        left = [changed[key] if key in changed else chain.bank.account(key) for key in wanted.addresses]
+        # A node shows each of the transaction's accounts, even one that is closed or never was.
+        after = {key: account or _EMPTIED for key, account in (found | changed).items()}
+        left = [after.get(key) or chain.bank.account(key) for key in wanted.addresses]
         result["accounts"] = [render.account(account, render.AccountConfig(), "base64") for account in left]
     return result
 
@@ -117,10 +125,7 @@ def _explained(err: Any) -> str:
 def simulate_transaction(chain: Chain, text: str, config: _SimulateConfig) -> Json:
     if config.sig_verify and config.replace_recent_blockhash:
         raise BadParams("sigVerify may not be used with replaceRecentBlockhash")
-    transaction = _transaction(text, config.encoding)
-    if config.sig_verify:
-        _require_signed(transaction)
-    return in_context(config.block(chain), _simulation(chain, transaction, config))
+    return in_context(config.block(chain), _simulation(chain, _transaction(text, config.encoding), config))
 
 
 def send_transaction(chain: Chain, text: str, config: _SendConfig) -> Signature:
@@ -129,10 +134,8 @@ def send_transaction(chain: Chain, text: str, config: _SendConfig) -> Signature:
     if config.skip_preflight:
         Config("processed", config.min_context_slot).block(chain)
     else:
-        _require_signed(transaction)
-        trial = _simulation(
-            chain, transaction, _SimulateConfig(config.preflight_commitment, config.min_context_slot)
-        )
+        preflight = _SimulateConfig(config.preflight_commitment, config.min_context_slot, sig_verify=True)
+        trial = _simulation(chain, transaction, preflight) | _NO_BALANCES | {"loadedAddresses": None}
         if trial["err"]:
             raise Fault(-32002, f"Transaction simulation failed: {_explained(trial['err'])}", trial)
     if not config.skip_preflight or _is_signed(transaction):
