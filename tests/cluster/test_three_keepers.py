@@ -53,7 +53,7 @@ class Scene:
         pots = [RICH] * ACTING + [POOR] * (COINS - ACTING)
         self.mints = [str(mint) for mint in await asyncio.gather(*map(self.stage.launch, pots))]
         keystore = Keystore.open(operator.data, KeystoreSettings(), mainnet=False)
-        self.desks = [Desk(mint, keystore.address(mint)) for mint in self.mints[:ARMED]]
+        self.desks = [Desk(mint, keystore.address(mint)) for mint in self.mints][:ARMED]
         await self.database.write(desk_writes.open_desks, [desk.mint for desk in self.desks], time.time())
         await self.stage.send(*(pay(Pubkey.from_string(desk.address), SOL) for desk in self.desks))
         self.rig = Rig(self.whale, self.database, HastyClock(), TradingSettings(), None)
@@ -136,6 +136,8 @@ async def test_every_coin_is_served_again_no_log_forks_and_no_trade_is_doubled(s
     await scene.shared_evenly(3)
     killed = await leader_among(keepers, scene.database)
     others = [each for each in keepers if each is not killed]
+    for desk in scene.desks:
+        await eventually(lambda desk=desk: scene.rig.ledger(desk), 120)  # its deposit
     await scene.served_again("start")
     await every_keeper_answers_every_route(scene, keepers)
     for each in others:
@@ -143,14 +145,15 @@ async def test_every_coin_is_served_again_no_log_forks_and_no_trade_is_doubled(s
     called = scene.whale.coin()
     for desk in scene.desks:
         await others[0].client.change_desk(desk.mint, DeskChange(mode="live"))
-        await scene.rig.record_call(desk, called)  # which the next leader finds unanswered, and buys
+    # The next leader finds them unanswered, and buys.
+    calls = [await scene.rig.record_call(desk, called) for desk in scene.desks]
 
     scene.withdraw(others[0], "as-it-is-killed")
     await asyncio.sleep(0.05)
     killed.process.kill()
     await scene.served_again("kill")
-    for desk in scene.desks:
-        await scene.rig.trade(desk, kind="buy")
+    for call in calls:
+        assert not (await scene.rig.answered(call)).unbought
 
     frozen = await leader_among(others, scene.database)
     (spared,) = (each for each in others if each is not frozen)
@@ -203,9 +206,8 @@ async def no_trade_is_doubled(scene):
 
         async def settled(desk=desk):
             wallet, lines = await scene.database.read(trades.wallet, desk.mint), await scene.rig.ledger(desk)
-            return not wallet.pending and sum(line.lamports for line in lines) == scene.whale.balance(
-                desk.address
-            )
+            booked = sum(line.lamports for line in lines)
+            return not wallet.pending and booked == scene.whale.balance(desk.address)
 
         await eventually(settled)
         on_chain = set(scene.whale.history(desk.address))
