@@ -1,5 +1,6 @@
 """How figures and codes are written on a page. A dash stands for what is not known."""
 
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
@@ -9,6 +10,7 @@ from tailkeeper_sdk.decisions.record import Declaration, Gap, Record, Rest, Slee
 from tailkeeper_sdk.decisions.verdict import Reason
 
 UNKNOWN = "\N{EN DASH}"
+_NOTES = re.compile(r"(?<=\d) \[(\d+), ([+-]\d[^][]*)]")
 
 _REASONS = {
     Reason.ACT: "It was confident enough, and no gate stopped it.",
@@ -40,6 +42,12 @@ def reason(record: Record) -> str:
         return f"The chain holds decision {record.seq}, and this log lacks it."
     why, detail = _REASONS.get(record.outcome.reason, record.outcome.reason), record.outcome.detail
     return f"{why.rstrip('.')}: {detail}." if detail else why
+
+
+def noted(line: str) -> list[tuple[str, str | None, str | None]]:
+    """A desk's line in pieces: some text, then the base score and the notes of a score that follows it."""
+    pieces = [*_NOTES.split(line), None, None]
+    return list(zip(map(str, pieces[::3]), pieces[1::3], pieces[2::3], strict=True))
 
 
 def share(fraction: float | None) -> str:
@@ -82,5 +90,5 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "short": lambda address: f"{address[:4]}…{address[-4:]}",
     "weightiest": lambda tags: sorted(tags, key=lambda tag: -abs(tag.points)),
     "kind": lambda record: record.__struct_config__.tag,
-    **{each.__name__: each for each in (reason, share, change, direction, age, moment, counted)},
+    **{each.__name__: each for each in (reason, noted, share, change, direction, age, moment, counted)},
 }
