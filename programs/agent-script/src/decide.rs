@@ -4,7 +4,6 @@ use anchor_lang::prelude::*;
 
 use crate::addresses::same;
 use crate::errors::ScriptError;
-use crate::runtime::{span, RawAccount, UNIQUE};
 use crate::state::{self, Tail};
 
 pub const DISCRIMINATOR: [u8; 8] = [0x7b, 0x7d, 0xb8, 0x7d, 0xf9, 0x2b, 0x71, 0x0f];
@@ -94,6 +93,18 @@ pub fn handle(agent: &Signer, mint: &AccountInfo, state: &AccountInfo, decision:
     Ok(write(&mut state.try_borrow_mut_data()?, agent.key, mint.key, decision, now)?)
 }
 
+/// An account as the runtime lays it out. Its data follows, then room to grow and a rent epoch.
+#[repr(C)]
+struct RawAccount {
+    /// The low byte is 0xFF, unless the account repeats an earlier one and nothing else follows.
+    marker_and_signer: u16,
+    flags: [u8; 6],
+    key: Pubkey,
+    owner: Pubkey,
+    lamports: u64,
+    data_len: usize,
+}
+
 /// The instruction's data, which follows the last account.
 #[repr(C)]
 struct RawCall {
@@ -102,8 +113,13 @@ struct RawCall {
     decision: Decision,
 }
 
-/// An account's first two bytes, when it repeats no other and has signed.
-const UNIQUE_SIGNER: u16 = u16::from_le_bytes([UNIQUE, 1]);
+const UNIQUE: u8 = 0xFF;
+const UNIQUE_SIGNER: u16 = 0x01FF;
+
+const fn span(data_len: usize) -> usize {
+    use anchor_lang::solana_program::entrypoint::MAX_PERMITTED_DATA_INCREASE;
+    data_len.wrapping_add(size_of::<RawAccount>() + MAX_PERMITTED_DATA_INCREASE + 8 + 7) & !7
+}
 
 /// Runs a well-formed `decide` straight from the runtime's input. False means that nothing was changed.
 ///
@@ -114,7 +130,7 @@ const UNIQUE_SIGNER: u16 = u16::from_le_bytes([UNIQUE, 1]);
 #[inline(always)]
 pub unsafe fn shortcut<const STATE_BYTES: usize>(input: *mut u8) -> bool {
     let agent = input.add(8).cast::<RawAccount>();
-    if *input.cast::<u64>() != 3 || *agent.cast::<u16>() != UNIQUE_SIGNER || (*agent).data_len != 0 {
+    if *input.cast::<u64>() != 3 || (*agent).marker_and_signer != UNIQUE_SIGNER || (*agent).data_len != 0 {
         return false;
     }
     let mint = agent.byte_add(span(0));

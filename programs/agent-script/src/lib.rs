@@ -9,7 +9,6 @@ pub mod errors;
 pub mod interface;
 mod program;
 pub mod pump;
-pub mod runtime;
 pub mod state;
 pub mod step;
 pub mod token;

@@ -97,10 +97,16 @@ macro_rules! script {
         #[cfg(target_os = "solana")]
         #[no_mangle]
         pub unsafe extern "C" fn entrypoint(input: *mut u8) -> u64 {
+            #[inline(never)]
+            unsafe fn through_anchor(input: *mut u8) -> u64 {
+                let (program, accounts, data) = anchor_lang::solana_program::entrypoint::deserialize(input);
+                // The heap frees nothing, so dropping the accounts would only cost.
+                entry(program, accounts.leak(), data).map_or_else(u64::from, |()| 0)
+            }
             if $crate::decide::shortcut::<{ $crate::state::FIXED_BYTES + $state_bytes }>(input) {
                 return 0;
             }
-            $crate::runtime::through_anchor(input, entry)
+            through_anchor(input)
         }
 
         anchor_lang::solana_program::entrypoint::custom_heap_default!();

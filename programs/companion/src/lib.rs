@@ -78,14 +78,3 @@ pub mod companion {
         ctx.accounts.retire()
     }
 }
-
-/// # Safety
-/// Only the runtime calls it.
-#[cfg(target_os = "solana")]
-#[no_mangle]
-pub unsafe extern "C" fn entrypoint(input: *mut u8) -> u64 {
-    agent_script::runtime::through_anchor(input, entry)
-}
-
-anchor_lang::solana_program::entrypoint::custom_heap_default!();
-anchor_lang::solana_program::entrypoint::custom_panic_default!();
