@@ -24,8 +24,6 @@ _TAIL = struct.Struct("<4BIqqIH2x32s")
 _DECIDE = Record("global:decide", "BBqIH32sI")
 
 DECIDE = _DECIDE.tag
-FIXED_STATE_BYTES = _HEADER.size + _TAIL.size
-"""A state's size is this plus keeper.json's `stateBytes`."""
 
 
 def state_address(program: Pubkey, mint: Pubkey) -> Pubkey:

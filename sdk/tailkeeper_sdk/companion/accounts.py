@@ -23,7 +23,6 @@ _COMPANION = Record("account:Companion", f"??3xH{'32s' * 5}160xQqq8Q{2 * BUCKETS
 
 # For `getProgramAccounts`: an account's first eight bytes.
 APPROVAL_TAG = _APPROVAL.tag
-COMPANION_TAG = _COMPANION.tag
 
 APPROVAL_BYTES = _APPROVAL.size
 

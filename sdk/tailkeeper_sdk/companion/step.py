@@ -15,6 +15,7 @@ from tailkeeper_sdk.companion.addresses import (
     event_authority,
     treasury_address,
 )
+from tailkeeper_sdk.declarations.catalog import max_holders
 from tailkeeper_sdk.errors import BadInput
 from tailkeeper_sdk.pump import curve, swap
 from tailkeeper_sdk.pump.accounts import Global, GlobalConfig
@@ -27,11 +28,6 @@ HOLD_COMPUTE_UNITS = 40_000
 _STEP = Record("global:step", "B")
 STEP = _STEP.tag
 """What a step's data starts with."""
-
-
-def max_holders(*, swap_accounts: bool) -> int:
-    """How many holders fit in a step's transaction, when its sender pays the fee."""
-    return 5 if swap_accounts else 14
 
 
 def step(

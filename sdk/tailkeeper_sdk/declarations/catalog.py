@@ -1,4 +1,4 @@
-"""The facts that an agent may ask to see, and the numbers in each."""
+"""What a script may ask for: the facts and the numbers in each, and how many holders."""
 
 from typing import Literal
 
@@ -19,3 +19,8 @@ NUMBERS: dict[FactName, tuple[str, ...]] = {
 }
 
 MEASURES = tuple(f"{fact}.{number}" for fact, numbers in NUMBERS.items() for number in numbers)
+
+
+def max_holders(*, swap_accounts: bool) -> int:
+    """How many holders fit in a step's transaction, when its sender pays the fee."""
+    return 5 if swap_accounts else 14

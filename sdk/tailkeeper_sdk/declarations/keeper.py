@@ -6,11 +6,8 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field
 
 from tailkeeper_sdk.declarations.base import MAX_SAFE, File, Part, Version
+from tailkeeper_sdk.declarations.catalog import max_holders
 from tailkeeper_sdk.declarations.json_text import Fault
-
-# As many holders as fit in the step's transaction.
-MAX_HOLDERS = 14
-MAX_HOLDERS_WITH_SWAP = 5
 
 _Bps = Annotated[int, Field(ge=1, le=10_000)]
 
@@ -26,7 +23,7 @@ class Holdings(Part):
     min_balance: Annotated[int, Field(ge=1, le=MAX_SAFE)] = Field(
         description="In base units. Smaller holders are passed over."
     )
-    per_step: Annotated[int, Field(ge=1, le=MAX_HOLDERS)] = Field(
+    per_step: Annotated[int, Field(ge=1, le=max_holders(swap_accounts=False))] = Field(
         description="How many holders' token accounts a step gets:"
         " the next ones in address order, round and round."
     )
@@ -53,6 +50,7 @@ class StepNeeds(File):
         match value:
             case {"caps": {"stepBps": int(step), "dayBps": int(day)}} if step > day:
                 yield Fault("caps.stepBps", "must not be above caps.dayBps")
+        most = max_holders(swap_accounts=True)
         match value:
-            case {"swapAccounts": True, "holdings": {"perStep": int(count)}} if count > MAX_HOLDERS_WITH_SWAP:
-                yield Fault("holdings.perStep", f"at most {MAX_HOLDERS_WITH_SWAP} fit beside swapAccounts")
+            case {"swapAccounts": True, "holdings": {"perStep": int(count)}} if count > most:
+                yield Fault("holdings.perStep", f"at most {most} fit beside swapAccounts")
