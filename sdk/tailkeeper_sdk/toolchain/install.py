@@ -66,7 +66,8 @@ def llvm() -> Path:
 def linker() -> Path:
     def install(prefix: Path) -> None:
         command = ["cargo", "install", "--quiet", "--locked", f"sbpf-linker@{LINKER}", "--root", str(prefix)]
-        environment = rust_environment()
+        # Its work is LLVM's, so optimising it would double the install and gain little.
+        environment = rust_environment() | {"CARGO_PROFILE_RELEASE_OPT_LEVEL": "0"}
         with Console(stderr=True).status("Compiling sbpf-linker"):
             done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
         if done.returncode:
