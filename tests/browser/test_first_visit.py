@@ -1,8 +1,10 @@
+import asyncio
 import re
 
 from playwright.async_api import expect
 
 from tailkeeper.trading.settings import TradingSettings
+from tailkeeper_api.pages import coin
 from tests.api.stand import standing
 from tests.browser.visiting import audit, tab_to
 
@@ -12,6 +14,18 @@ SPEED = 6
 async def press_on(page, target, key="Enter"):
     await tab_to(page, target)
     await page.keyboard.press(key)
+
+
+async def reaches(page, index):
+    """That decision or a later one, since a slow page may skip some."""
+
+    async def newest():
+        await asyncio.sleep(0.25)
+        return int((await page.locator(".decision").first.get_attribute("id")).removeprefix("decision-"))
+
+    async with asyncio.timeout(60):
+        while await newest() < index:
+            pass
 
 
 async def launch_by_keyboard(page, url):
@@ -31,7 +45,8 @@ async def launch_by_keyboard(page, url):
     await press_on(page, page.get_by_role("button", name="Launch", exact=True))
 
 
-async def test_a_new_user_launches_a_coin_and_watches_it_work(page, start_localnet, tmp_path):
+async def test_a_new_user_launches_a_coin_and_watches_it_work(page, start_localnet, tmp_path, monkeypatch):
+    monkeypatch.setattr(coin, "_DECISIONS_SHOWN", 2)
     chain = start_localnet("--speed", SPEED)
     desks = TradingSettings(hunt_min_score=0, hunt_interval=10, call_window_min=1, call_max_per_hour=3600)
     async with standing(chain, tmp_path, speed=SPEED, demo=True, desks=desks) as stand:
@@ -44,7 +59,7 @@ async def test_a_new_user_launches_a_coin_and_watches_it_work(page, start_localn
 
         calls, decisions = (len(re.findall(f'id="{kind}-[0-9]', served)) for kind in ("call", "decision"))
         await expect(page.locator(f"#call-{calls + 1}")).to_be_visible()
-        await expect(page.locator(f"#decision-{decisions + 1}")).to_be_visible()
+        await reaches(page, decisions + 1)
         spent = page.locator(".decision", has_text="spent ·").first
         decision = page.locator(f"#{await spent.get_attribute('id')}")
         await decision.locator("summary").press("Enter")
@@ -57,7 +72,7 @@ async def test_a_new_user_launches_a_coin_and_watches_it_work(page, start_localn
 
         # It stays open, and keeps the focus, until well after newer ones have pushed it off the list.
         index = int((await decision.get_attribute("id")).removeprefix("decision-"))
-        await expect(page.locator(f"#decision-{index + 10}")).to_be_visible()
+        await reaches(page, index + 4)
         await expect(decision.locator("summary")).to_be_focused()
         await expect(decision.get_by_text("The state it saw")).to_be_visible()
         await expect(page.locator(".chart circle.action").first).to_be_visible()

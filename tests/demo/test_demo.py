@@ -18,6 +18,13 @@ async def spent(demo):
     }
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 async def test_it_serves_acts_verifies_and_stops_cleanly_with_a_stream_open():
     async with running_demo() as demo, demo.http.stream("GET", "/events") as stream:
         assert "simulated" in (await demo.http.get("/")).text.lower()
@@ -31,12 +38,6 @@ async def test_it_serves_acts_verifies_and_stops_cleanly_with_a_stream_open():
         assert not any(child.is_running() for child in children)
 
 
-async def test_the_chain_does_not_outlive_a_killed_demo(tmp_path):
-    async with running_demo("--data", tmp_path) as demo:
-        [chain] = psutil.Process(demo.process.pid).children()
-    await eventually(lambda: not chain.is_running() or chain.status() == psutil.STATUS_ZOMBIE)
-
-
 async def test_a_busy_port_is_named(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
@@ -45,15 +46,20 @@ async def test_a_busy_port_is_named(tmp_path):
 
 
 async def test_a_recorded_market_gives_calls_and_real_trades_and_carries_on_after_a_stop(recorded, tmp_path):
-    flags = ("--tape", recorded / "paths", "--speed", 20, "--data", tmp_path)
+    (tape := tmp_path / "tape").mkdir()
+    for name in ("launches.csv.gz", "ticks_2.csv.gz"):
+        (tape / name).symlink_to(recorded / "paths" / name)
+    flags = ("--tape", tape, "--speed", 20, "--data", tmp_path / "demo")
+    eager = {"TAILKEEPER_CALL_WINDOW_MIN": "1", "TAILKEEPER_HUNT_MIN_SCORE": "20"}
 
     async def closed_calls():
         await asyncio.sleep(0.5)
         return [call for call in (await demo.get("/calls"))["items"] if call["result"]["closed_at"]]
 
-    async with running_demo(*flags, TAILKEEPER_CALL_WINDOW_MIN="5") as demo:
+    async with running_demo(*flags, **eager) as demo:
         calls = await eventually(closed_calls, 120)
-        steps = [entry["step"] for actions in (await spent(demo)).values() for entry in actions]
+        acted = await eventually(lambda: spent(demo), 90)
+        steps = [entry["step"] for actions in acted.values() for entry in actions]
         async with Rpc.at(demo.rpc) as rpc:
             assert any([events_from_transaction(await rpc.transaction(step)) for step in steps])
         before = {mint: [entry["hash"] for entry in await demo.log(mint)] for mint in await demo.mints()}
@@ -63,9 +69,14 @@ async def test_a_recorded_market_gives_calls_and_real_trades_and_carries_on_afte
         await asyncio.sleep(0.5)
         return sum([len(await demo.log(mint)) - len(hashes) for mint, hashes in before.items()]) > 10
 
-    async with running_demo(*flags, TAILKEEPER_CALL_WINDOW_MIN="5") as demo:
+    async with running_demo(*flags, **eager) as demo:
         await eventually(grown, 120)
         assert {call["id"] for call in calls} <= {call["id"] for call in (await demo.get("/calls"))["items"]}
         for mint, hashes in before.items():
             assert [entry["hash"] for entry in await demo.log(mint)][: len(hashes)] == hashes
             assert (await demo.verify(mint))[0] == 0
+        children = psutil.Process(demo.process.pid).children()
+
+    # This time the demo was killed, and its chain must not outlive it.
+    assert children
+    await eventually(lambda: all(map(has_ended, children)))
