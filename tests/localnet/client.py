@@ -3,7 +3,7 @@
 import json
 import time
 from base64 import b64decode, b64encode
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 from solders.hash import Hash
 from solders.keypair import Keypair
@@ -48,7 +48,7 @@ class Client:
         self.url = chain.url
 
     def post(self, body):
-        with urlopen(self.url, body, timeout=30) as reply:
+        with urlopen(Request(self.url, body, {"content-type": "application/json"}), timeout=30) as reply:
             return json.loads(reply.read() or "null")
 
     def ask(self, method, *params):

@@ -63,4 +63,5 @@ def validator(agave, pytestconfig, tmpdir_factory):
     del pytestconfig._extlogfiles["validator"]  # or the plugin would read this log after it is closed
     yield chain
     resources.popen.kill()
+    resources.popen.wait()
     resources.release()

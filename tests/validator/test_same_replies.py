@@ -1,20 +1,23 @@
 """The same requests go to our local chain and to Agave. What differs between any two runs is blanked."""
 
 import json
+import re
 from base64 import b64decode
 
 import pytest
 import zstandard
+from based58 import b58decode
 from solders.hash import Hash
 from solders.message import MessageV0
 from solders.transaction import Transaction, VersionedTransaction
 from websockets.sync.client import connect
 
+from tailkeeper_sdk.anchor import EVENT_CALL
 from tailkeeper_sdk.localnet.genesis import local_key
 from tailkeeper_sdk.pump import curve
 from tailkeeper_sdk.pump.addresses import GLOBAL, curve_address
 from tailkeeper_sdk.sysvars import SBPF_V3
-from tailkeeper_sdk.tokens import TOKEN_2022_PROGRAM, ata
+from tailkeeper_sdk.tokens import TOKEN_2022_PROGRAM, WSOL, ata
 from tests.localnet.client import CONFIRMED, SOL, as_json, pay, request
 from tests.validator.client import Patient
 
@@ -27,7 +30,7 @@ OF_MINT = {"memcmp": {"offset": 0, "bytes": MINT}}
 VARYING = {
     "slot", "absoluteSlot", "slotIndex", "contextSlot", "blockTime", "blockHeight", "lastValidBlockHeight",
     "blockhash", "recentBlockhash", "signature", "signatures", "confirmations", "confirmationStatus",
-    "transactionCount", "feature-set", "subscription",
+    "transactionCount", "feature-set", "subscription", "rentEpoch",
 }  # fmt: skip
 LACKING = {"costUnits", "loadedAccountsDataSize", "transactionIndex"}  # as docs/localnet.md says
 
@@ -39,6 +42,8 @@ class Scene(Patient):
         super().__init__(chain)
         self.ws_url = chain.ws_url
         self.wallet(100 * SOL, WALLET)
+        if short := SOL - self.balance(WSOL):  # a validator's own mint of wrapped SOL holds that much
+            self.confirmed(self("requestAirdrop", WSOL, short, CONFIRMED))
         self.created = self.send([curve.create(MINT, ME, ME, "Test coin", "TEST", "")], WALLET, MINT_KEY)
         self.buy = self.signed(self.buying(WALLET, MINT, 10**13), WALLET)
         self.bought = self.confirmed(self.submit(self.buy)["result"])
@@ -143,18 +148,41 @@ REQUESTS = {
 }
 
 
-def blanked(value, key=""):
+def leaves(value, path=()):
+    """Each plain value, by its path."""
+    key = path[-1] if path else None
+    if key in LACKING or path == ("error", "message"):  # clients go by the code and the data
+        return {}
     if key in VARYING:
-        return "varies"
-    if isinstance(value, dict):
-        return {name: blanked(item, name) for name, item in value.items() if name not in LACKING}
+        return {path: "varies"}
     if isinstance(value, list) and value[1:] == ["base64+zstd"]:
-        return zstandard.ZstdDecompressor().stream_reader(b64decode(value[0])).read()
-    if isinstance(value, list):
-        items = [blanked(item) for item in value]
-        return sorted(items, key=lambda item: item["pubkey"]) if "pubkey" in str(items[:1])[:12] else items
-    # An event holds the time.
-    return "an event" if isinstance(value, str) and value.startswith("Program data: ") else value
+        value = zstandard.ZstdDecompressor().stream_reader(b64decode(value[0])).read()
+    if isinstance(value, list) and value:
+        keyed = isinstance(value[0], dict) and "pubkey" in value[0]  # these come in no order
+        value = {item["pubkey"] if keyed else at: item for at, item in enumerate(value)}
+    if isinstance(value, dict) and value:
+        return {at: leaf for name, item in value.items() for at, leaf in leaves(item, (*path, name)).items()}
+    return {path: steady(key, value)}
+
+
+def steady(key, value):
+    """An event holds the time, and the two chains have different builds of Token-2022."""
+    if not isinstance(value, str):
+        return value
+    inner_event = key == "data" and b58decode(value.encode()).startswith(EVENT_CALL)
+    return (
+        "an event" if inner_event or value.startswith("Program data: ") else re.sub(r"\d+ of \d+", "", value)
+    )
+
+
+def differences(ours, agaves):
+    ours, agaves = leaves(ours), leaves(agaves)
+    if (units := ("result", "meta", "computeUnitsConsumed")) in agaves:
+        agaves[units] = pytest.approx(agaves[units], rel=0.01)
+    pairs = {path: (ours.get(path, "absent"), agaves.get(path, "absent")) for path in ours | agaves}
+    return [
+        f"{path}: ours {one!r}, Agave's {other!r}" for path, (one, other) in pairs.items() if one != other
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -164,10 +192,8 @@ def scenes(localnet, validator):
 
 @pytest.mark.parametrize("name", REQUESTS)
 def test_both_chains_give_the_same_reply(scenes, name):
-    ours, agaves = (blanked(scene.ask(*REQUESTS[name](scene))) for scene in scenes)
-    for reply in (ours, agaves):
-        reply.get("error", {}).pop("message", None)  # clients go by the code and the data
-    assert ours == agaves
+    found = differences(*(scene.ask(*REQUESTS[name](scene)) for scene in scenes))
+    assert not found, "\n".join(found)
 
 
 def test_both_chains_send_the_same_logs(scenes):
@@ -176,6 +202,6 @@ def test_both_chains_send_the_same_logs(scenes):
             socket.send(as_json(request("logsSubscribe", {"mentions": [scene.key.pubkey()]}, CONFIRMED)))
             assert isinstance(json.loads(socket.recv(30))["result"], int)
             scene.send([pay(scene.key)], scene.key)
-            return blanked(json.loads(socket.recv(30)))
+            return json.loads(socket.recv(30))
 
-    assert heard(scenes[0]) == heard(scenes[1])
+    assert differences(*map(heard, scenes)) == []

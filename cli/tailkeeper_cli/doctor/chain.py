@@ -12,6 +12,7 @@ from tailkeeper_sdk.companion.accounts import APPROVAL_TAG, Approval
 from tailkeeper_sdk.companion.deployment import Deployment
 from tailkeeper_sdk.pump.addresses import GLOBAL
 from tailkeeper_sdk.rpc import MethodRefused, Rpc
+from tailkeeper_sdk.rpc.client import MAINNET_GENESIS
 from tailkeeper_sdk.sysvars import chain_time
 from tailkeeper_sdk.tokens import LAMPORTS_PER_SOL
 
@@ -27,10 +28,14 @@ async def cluster(rpc: Rpc, folder: Folder, genesis: str) -> Findings:
     else:
         yield ok("cluster", "it runs SBPF v3 programs, and has pump.fun")
     asked, chain = time.time(), await chain_time(rpc)
-    if abs(skew := skew_between(asked, time.time(), chain)) > MOST_SKEW_S:
+    if abs(skew := skew_between(asked, time.time(), chain)) <= MOST_SKEW_S:
+        yield ok("clock", f"within {abs(skew) + 1:.0f} s of the chain's")
+    elif genesis == MAINNET_GENESIS:
         yield fail("clock", describe_skew(skew), "Turn on NTP. If it is on, try another RPC.")
     else:
-        yield ok("clock", f"within {abs(skew) + 1:.0f} s of the chain's")
+        yield warn(
+            "clock", describe_skew(skew), "Turn on NTP. A test validator falls behind on a busy machine."
+        )
 
 
 async def program(rpc: Rpc, folder: Folder) -> Findings:

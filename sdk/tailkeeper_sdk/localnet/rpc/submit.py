@@ -25,6 +25,8 @@ _EXPLANATIONS = {
     "SignatureFailure": "Transaction did not pass signature verification",
 }
 _NO_BALANCES = dict.fromkeys(("preBalances", "postBalances", "preTokenBalances", "postTokenBalances"))
+_NOT_RUN: Json = {"fee": None, "innerInstructions": None, "logs": [], "returnData": None, "unitsConsumed": 0}
+_CANNOT_PAY = ("AccountNotFound", "InsufficientFundsForFee", "InvalidAccountForFee")
 _EMPTIED = Stored(0, b"", SYSTEM_PROGRAM)
 
 
@@ -71,39 +73,32 @@ def _refusal(chain: Chain, transaction: VersionedTransaction, config: _SimulateC
     block = config.block(chain)
     if config.replace_recent_blockhash:
         return None
-    if config.sig_verify and not _is_signed(transaction):
-        return "SignatureFailure"
     if not chain.is_recent(transaction.message.recent_blockhash, block):
         return "BlockhashNotFound"
     return "AlreadyProcessed" if chain.store.has(bytes(transaction.signatures[0])) else None
 
 
 def _simulation(chain: Chain, transaction: VersionedTransaction, config: _SimulateConfig) -> Json:
-    wanted = config.accounts
-    result: Json = _NO_BALANCES | {
-        "err": _refusal(chain, transaction, config),
-        "accounts": [None] * len(wanted.addresses) if wanted else None,
-        "fee": None,
-        "innerInstructions": None,
-        "loadedAddresses": {"writable": [], "readonly": []},
-        "logs": [],
-        "replacementBlockhash": latest_blockhash(chain, config) if config.replace_recent_blockhash else None,
-        "returnData": None,
-        "unitsConsumed": 0,
-    }
-    if result["err"]:
-        return result
+    wanted, refusal = config.accounts, _refusal(chain, transaction, config)
     keys, outcome, changed, found = chain.simulate(transaction)
     if wanted and len(wanted.addresses) > len(keys):
         raise BadParams(f"Too many accounts provided; max {len(keys)}")
-    result |= render.effects(outcome) | {
-        "err": outcome.err,
+    result: Json = render.effects(outcome) | {
+        "err": refusal or outcome.err,
+        "accounts": [None] * len(wanted.addresses) if wanted else None,
+        "innerInstructions": render.inner_instructions(outcome) if config.inner_instructions else None,
         "logs": outcome.logs,
+        "replacementBlockhash": latest_blockhash(chain, config) if config.replace_recent_blockhash else None,
         "unitsConsumed": outcome.units,
     }
-    if config.inner_instructions:
-        result["innerInstructions"] = render.inner_instructions(outcome)
-    if wanted and not outcome.err:
+    if config.sig_verify and not _is_signed(transaction):
+        return result | _NOT_RUN | _NO_BALANCES | {"err": "SignatureFailure"}
+    if refusal or outcome.err in _CANNOT_PAY:
+        unchanged = {"postBalances": result["preBalances"], "postTokenBalances": result["preTokenBalances"]}
+        return result | _NOT_RUN | unchanged
+    if outcome.err:
+        result["postBalances"][0] -= outcome.fee
+    elif wanted:
         # A node shows each of the transaction's accounts, even one that is closed or never was.
         after = {key: account or _EMPTIED for key, account in (found | changed).items()}
         left = [after.get(key) or chain.bank.account(key) for key in wanted.addresses]
