@@ -54,9 +54,10 @@ class Runner:
 
     async def _round(self, book: DecisionLog) -> None:
         await self.follower.catch_up(int(self._clock.now()))
-        trades, read_at, snapshot = self.follower.trades, self._clock.now(), await self._read()
-        if await square(self._context, self._script, book, self._outbox, snapshot):
-            snapshot = await self._read()
+        while True:
+            trades, read_at, snapshot = self.follower.trades, self._clock.now(), await self._read()
+            if not await square(self._context, self._script, book, self._outbox, snapshot):
+                break
         if self._turns and await self._turns.take(book, snapshot, trades, read_at):
             snapshot = await self._reader.current()
         await self._upkeep.settle(snapshot)
