@@ -6,6 +6,7 @@ import json
 import shutil
 
 import pytest
+from solders.keypair import Keypair
 from solders.transaction import Transaction
 
 from tailkeeper.companions import follower
@@ -276,3 +277,20 @@ async def test_a_node_that_lags_in_its_history_does_not_lose_a_bill(start_rig):
         entry = await rig.spent()
         totals = await rig.database.read(books.totals)
     assert totals.income + totals.builders == entry.record.action.bill
+
+
+async def test_a_key_that_is_replaced_while_it_takes_over_a_coin_signs_no_record(start_rig, caplog):
+    rig, replacements = await start_rig(), [Keypair()]
+    rig.agent_key = Keypair()
+    await rig.send(admin.replace_agent(PROGRAM, admin=TRADER, agent=rig.agent_key.pubkey()))
+
+    async def replace_again(method, params, forward):
+        reply = await forward()
+        if sent(method, params) == "step" and replacements:
+            await rig.send(admin.replace_agent(PROGRAM, admin=TRADER, agent=replacements.pop().pubkey()))
+        return reply
+
+    await rig.buy()
+    async with rig.keeper(meddle=replace_again):
+        await eventually(lambda: "the published agent key is" in caplog.text)
+        assert [entry.record.index for entry in await rig.entries()] == [0]
