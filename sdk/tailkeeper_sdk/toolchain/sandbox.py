@@ -74,7 +74,7 @@ def run(script: str, *, mounts: Sequence[str], environment: Mapping[str, str], l
         *("--size", str(limits.disk_mib * _MIB), "--tmpfs", WORK),
         *mounts,
         *("--remount-ro", "/", "--chdir", WORK),
-        *("/tools/sh", "-ec", f"ulimit -c 0; ulimit -v {limits.memory_mib * 1024}; {script}"),
+        *("/tools/sh", "-ec", f"echo >&2; ulimit -c 0; ulimit -v {limits.memory_mib * 1024}; {script}"),
     ]
     variables = {**environment, "PATH": f"{environment.get('PATH', '/tools')}:/tools", "TMPDIR": WORK}
     return _supervised(command, variables, limits)
@@ -98,6 +98,8 @@ def _supervised(command: list[str], environment: dict[str, str], limits: Limits)
     timer = threading.Timer(limits.seconds, stop, [f"it took over {limits.seconds:g} s"])
     with subprocess.Popen(command, env=environment, **pipes) as process, ThreadPoolExecutor(1) as thread:  # type: ignore[call-overload]
         try:
+            # Killed before the script's first line, bubblewrap would leave a child that holds our pipes.
+            process.stderr.peek(1)
             timer.start()
             result = thread.submit(read, process.stdout, limits.result_bytes, "result")
             log = (
