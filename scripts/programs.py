@@ -16,7 +16,9 @@ SHIPPED = ROOT / "sdk" / "tailkeeper_sdk" / "bundled"
 
 
 def cargo(*arguments: str | Path) -> None:
-    subprocess.run(["cargo", *arguments], cwd=ROOT, env=rust_environment(), check=True)
+    # These flags override those that Anchor's IDL builder sets, so it shares compiled crates with clippy.
+    environment = rust_environment() | {"CARGO_ENCODED_RUSTFLAGS": ""}
+    subprocess.run(["cargo", *arguments], cwd=ROOT, env=environment, check=True)
 
 
 def artifacts() -> Iterator[tuple[Path, bytes]]:
