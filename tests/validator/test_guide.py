@@ -11,7 +11,7 @@ GUIDE = Path(__file__).parents[2] / "docs" / "operators.md"
 
 
 def test_the_rehearsal_ends_with_a_spent_decision_that_verifies(agave, tmp_path):
-    for port in (8000, 8899, 8900, 9900):
+    for port in (8000, 8100, 8899, 8900, 9900):
         socket.create_server(("127.0.0.1", port)).close()  # or the guide would talk to somebody else's
     script = "\n".join(re.findall(r"```sh\n(.*?)```", GUIDE.read_text(), re.DOTALL))
     path = os.pathsep.join([str(Path(sys.executable).parent), str(agave.parent), os.environ["PATH"]])
