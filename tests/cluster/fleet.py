@@ -10,6 +10,7 @@ from solders.keypair import Keypair
 from solders.system_program import transfer
 
 from tailkeeper.store import agents, coins, leases
+from tailkeeper.store.backend import Unavailable
 from tailkeeper_sdk import tokens
 from tailkeeper_sdk.approval import terms_for
 from tailkeeper_sdk.bundled import COMPANION, STARTER
@@ -119,7 +120,7 @@ class Process:
             self.process.send_signal(signal.SIGKILL)
         await self.process.wait()
         await reading
-        print(self.log[-3000:])
+        print(*(line for line in self.log.splitlines() if str(Unavailable()) not in line), sep="\n")
 
 
 async def _cancel(task):

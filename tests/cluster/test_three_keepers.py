@@ -99,6 +99,10 @@ class Scene:
 
         self.asked += [asyncio.create_task(insist(desk)) for desk in self.desks]
 
+    async def headlines(self, mint):
+        stored = await self.database.read(events.after, 0, 10**6)
+        return sum(event.type == "market" and mint in event.data for event in stored)
+
     async def shares(self):
         query = select(func.count()).where(leases.leases.c.name != leases.LEAD).group_by("holder")
         return list(await self.database.read(lambda connection: connection.scalars(query).all()))
@@ -143,6 +147,7 @@ async def test_every_coin_is_served_again_no_log_forks_and_no_trade_is_doubled(s
     for each in others:
         await each.sign_in()
     called = scene.whale.coin()
+    await eventually(lambda: scene.headlines(called))
     for desk in scene.desks:
         await others[0].client.change_desk(desk.mint, DeskChange(mode="live"))
     # The next leader finds them unanswered, and buys.
@@ -173,7 +178,8 @@ async def test_every_coin_is_served_again_no_log_forks_and_no_trade_is_doubled(s
     await asyncio.wait_for(asyncio.gather(*scene.asked), 60)
     await no_trade_is_doubled(scene)
     await no_log_forks(scene, spared)
-    await streams_are_whole(scene, others, called)
+    await streams_are_whole(scene, others)
+    assert await scene.headlines(called) == 1, "one keeper has the feed"
     for each in keepers:
         assert "Traceback" not in each.log
         assert postgres.password not in each.log
@@ -228,9 +234,8 @@ async def no_log_forks(scene, through):
         assert report.spent >= 3
 
 
-async def streams_are_whole(scene, keepers, launched):
+async def streams_are_whole(scene, keepers):
     stored = await scene.database.read(events.after, 0, 10**6)
     for each in keepers:
         await eventually(lambda each=each: each.heard[-1] >= stored[-1].id)
         assert each.heard[: len(stored)] == [event.id for event in stored]
-    assert sum(event.type == "market" and launched in event.data for event in stored) == 1, "one feed"
