@@ -45,4 +45,5 @@ def _scratch() -> sqlite3.Connection:
 def _configure(connection: Any, _: object) -> None:
     # The driver's own transactions leave out reads and DDL, so we begin ours by hand.
     connection.isolation_level = None
+    connection.execute("PRAGMA page_size=8192")  # for a new file: the usual 4 kB hold only one decision
     connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
