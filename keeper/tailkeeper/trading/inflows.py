@@ -18,6 +18,7 @@ from tailkeeper_sdk.rpc import Rpc
 
 log = logging.getLogger(__name__)
 CHECK_S = 10
+IDLE_CHECK_S = 60  # where no wallet can sign, nothing waits for its balance
 PATIENCE_S = 3_600
 _BATCH = 20
 

@@ -78,7 +78,8 @@ class Trading:
         for wallet in list(self._books.wallets.values()):
             await self._catch_up(wallet)
         loops.every("exits", selling.CHECK_S, self._selling.check)
-        loops.every("deposits", inflows.CHECK_S, self._check_balances)
+        unsigned = self._signer.switches.against_signing()
+        loops.every("deposits", inflows.IDLE_CHECK_S if unsigned else inflows.CHECK_S, self._check_balances)
         loops.every("token earnings", holdings.CHECK_S, self._holdings.check)
         if not self._signer.switches.against_signing():
             loops.every("wallets' creator fees", creator_fees.CHECK_S, self._collect)
