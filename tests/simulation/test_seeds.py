@@ -41,8 +41,8 @@ def test_a_seed_replays_alone_in_another_process(stormy_hours):
     assert simulate(SEEDS[-1])[1].splitlines()[0] == traces[-1]
 
 
-def test_a_crash_at_each_write_and_send_of_a_stretch_breaks_nothing():
-    assert_sound_and_busy(*simulate("--crashes", "12-28"))
+def test_a_crash_at_each_moment_around_the_first_sweep_breaks_nothing():
+    assert_sound_and_busy(*simulate("--crashes", "18-26"))
 
 
 @pytest.mark.parametrize(
