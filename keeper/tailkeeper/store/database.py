@@ -17,7 +17,7 @@ from tailkeeper.store.backend import READERS, Backend, Unavailable
 from tailkeeper.store.commits import Commits
 from tailkeeper.store.leases import Lease
 from tailkeeper.store.migrate import migrate, migrate_alone
-from tailkeeper.store.sqlite import Sqlite
+from tailkeeper.store.sqlite import Scratch, Sqlite
 from tailkeeper_sdk.errors import BadInput
 
 P = ParamSpec("P")
@@ -60,7 +60,7 @@ class Database:
 
     @classmethod
     def in_memory(cls) -> Self:
-        database = cls(Sqlite(None), inline=True)
+        database = cls(Scratch(), inline=True)
         database._backend.write(migrate)
         return database
 

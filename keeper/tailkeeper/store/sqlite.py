@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, StaticPool, create_engine, event
+from sqlalchemy import URL, Connection, NullPool, create_engine, event
 
 T = TypeVar("T")
 
@@ -15,12 +15,10 @@ T = TypeVar("T")
 class Sqlite:
     writes_a_commit = sys.maxsize
 
-    def __init__(self, path: Path | None) -> None:
-        pool = {} if path else {"poolclass": StaticPool, "creator": _scratch}
+    def __init__(self, path: Path | None, **options: object) -> None:
         # Parameters stay out of error messages, since they may be keys or signed transactions.
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path or ":memory:")), hide_parameters=True, **pool
-        )
+        address = URL.create("sqlite", database=str(path) if path else None)
+        self._engine = create_engine(address, hide_parameters=True, **options)
         event.listen(self._engine, "connect", _configure)
         event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
 
@@ -37,9 +35,21 @@ class Sqlite:
         await asyncio.Future()  # no other process writes
 
 
-def _scratch() -> sqlite3.Connection:
-    """In memory up to SQLite's cache of 2 MB, and past that in a file that deletes itself."""
-    return sqlite3.connect("")
+class Scratch(Sqlite):
+    """For one thread. In memory up to SQLite's cache of 2 MB, and past that in a file that deletes itself."""
+
+    def __init__(self) -> None:
+        super().__init__(None, poolclass=NullPool, creator=lambda: sqlite3.connect(""))
+        self._connection = self._engine.connect()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def read(self, job: Callable[[Connection], T]) -> T:
+        with self._connection.begin():
+            return job(self._connection)
+
+    write = read
 
 
 def _configure(connection: Any, _: object) -> None:
