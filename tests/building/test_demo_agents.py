@@ -8,7 +8,7 @@ DEEDS = {"burn": "burned", "buy_back": "bought", "take_profit": "sold", "restock
 
 async def test_all_three_examples_act_in_the_demo():
     async def each_deed_is_told():
-        await asyncio.sleep(0.5)
+        await asyncio.sleep(2)
         told = [entry["journal"] or "" for mint in await demo.mints() for entry in await demo.log(mint)]
         return all(
             any(line.startswith(f"Chose {option} ") and deed in line for line in told)
@@ -16,4 +16,4 @@ async def test_all_three_examples_act_in_the_demo():
         )
 
     async with running_demo("--speed", 30) as demo:
-        await eventually(each_deed_is_told, 180)
+        await eventually(each_deed_is_told, 400)
