@@ -1,6 +1,7 @@
 """Puts a keeper together. Live, demo and tests differ only in what they pass here."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
@@ -41,6 +42,9 @@ from tailkeeper_sdk.clock import Clock
 from tailkeeper_sdk.rpc import Rpc
 from tailkeeper_sdk.rpc.client import MAINNET_GENESIS
 
+# At Python's 700, what a round of streams or coins makes counts as old, and sets off full collections.
+_YOUNG_OBJECTS = 20_000
+
 
 @dataclass(frozen=True, repr=False)
 class Setup:
@@ -64,6 +68,7 @@ class Setup:
 
 @asynccontextmanager
 async def running_keeper(setup: Setup, rpc: Rpc, clock: Clock) -> AsyncIterator[Keeper]:
+    gc.set_threshold(_YOUNG_OBJECTS)
     cluster, sender = await rpc.genesis_hash(), setup.chain.sender(rpc)
     folder, url = Folder(setup.data), setup.database_url.get_secret_value()
     async with AsyncExitStack() as stack:
