@@ -1,7 +1,10 @@
-"""Recorded pump.fun log frames, from the websocket's bytes to events, beside anchorpy's EventParser."""
+"""Recorded pump.fun log frames, from the websocket's bytes to events, beside anchorpy's EventParser.
+
+Each side's figure is its best pass over the frames.
+"""
 
 import json
-import time
+import timeit
 
 from benchmarks.recorded import recorded
 from benchmarks.rows import Figure, Row
@@ -23,11 +26,9 @@ def decode(frames: list[bytes]) -> list[Event]:
 def rows(quick: bool) -> list[Row | Figure]:
     lines = (recorded() / "feed" / "logs_subscribe_pumpfun.jsonl").read_text().splitlines()
     texts = [raw for line in lines if "logsNotification" in (raw := json.loads(line)["raw"])]
-    frames, least_s = [text.encode() for text in texts], 0.5 if quick else 3
-    passes, began = 0, time.process_time()
-    while (seconds := time.process_time() - began) < least_s:
-        events, passes = decode(frames), passes + 1
-    peer = ask_peer("logs", program=str(PUMP_PROGRAM), frames=texts, seconds=least_s)
-    trades = [event.tokens for event in events if isinstance(event, CurveTrade)]
+    frames, passes = [text.encode() for text in texts], 15 if quick else 100
+    seconds = min(timeit.repeat(lambda: decode(frames), number=1, repeat=passes))
+    peer = ask_peer("logs", program=str(PUMP_PROGRAM), frames=texts, passes=passes)
+    trades = [event.tokens for event in decode(frames) if isinstance(event, CurveTrade)]
     assert trades == peer["trades"]
-    return [Row("logs", passes * len(frames) / seconds, peer["rate"], 15, "frames a CPU second")]
+    return [Row("logs", len(frames) / seconds, peer["rate"], 15, "frames a second")]

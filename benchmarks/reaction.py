@@ -1,13 +1,16 @@
 """From a trade to its `decide`, on a whole keeper with 1,000 coins whose rules always act.
 
-The clock starts before the trade is sent, so it includes the local chain's work on it. It stops when the
-keeper, with its record on disk, sends. Meanwhile the chain also runs the earlier decisions' steps.
+The clock starts when the local chain, having run the trade, answers the trader's process. It stops when the
+keeper, with its record on disk, sends. Meanwhile the chain, which answers nothing while it runs a
+transaction, also runs the earlier decisions' steps.
 """
 
 import asyncio
 import random
 import time
 from base64 import b64decode
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import msgspec
 import uvloop
@@ -35,7 +38,7 @@ class Watched(Counted):
         if b"sendTransaction" in body:
             message = Transaction.from_bytes(b64decode(msgspec.json.decode(body)["params"][0])).message
             if (last := message.instructions[-1]).data.startswith(DECIDE):
-                self.decided_at.setdefault(message.account_keys[last.accounts[1]], time.perf_counter())
+                self.decided_at.setdefault(message.account_keys[last.accounts[1]], time.monotonic())
         return await super().post(body)
 
 
@@ -48,10 +51,14 @@ async def trade_each(url: str, mints: list[Pubkey]) -> dict[Pubkey, float]:
                 CURVE_SETTINGS, mint, ADMIN.pubkey(), TOKEN_2022_PROGRAM, lamports=10**8, min_tokens=1
             )
             signed = await sender.sign([buy], ADMIN)
-            traded_at[mint] = time.perf_counter()
             await rpc.send(signed.raw, preflight=False)
+            traded_at[mint] = time.monotonic()
             await asyncio.sleep(rng.uniform(0, 2 / TRADES_A_SECOND))
     return traded_at
+
+
+def trade(url: str, mints: list[str]) -> dict[Pubkey, float]:
+    return uvloop.run(trade_each(url, list(map(Pubkey.from_string, mints))))
 
 
 async def measure() -> list[Row | Figure]:
@@ -63,12 +70,14 @@ async def measure() -> list[Row | Figure]:
         await settled(keeper, COINS)
         await asyncio.sleep(5)  # for the subscriptions
         began, calls = time.process_time(), wire.calls
-        traded_at = await trade_each(fleet.url, list(map(Pubkey.from_string, fleet.mints)))
+        with ProcessPoolExecutor(1, get_context("spawn")) as trader:
+            traded_at = await asyncio.wrap_future(trader.submit(trade, fleet.url, fleet.mints))
         await asyncio.sleep(3)
         seconds, calls = time.process_time() - began, wire.calls - calls
     waits = [(wire.decided_at[mint] - at) * 1e3 for mint, at in traded_at.items()]
     return [
         Figure("trade to decide, p50", percentile(waits, 50), "ms"),
+        Figure("trade to decide, p95", percentile(waits, 95), "ms"),
         Figure("trade to decide, p99", percentile(waits, 99), "ms", 25),
         Figure("an action with its step and journal", seconds / COINS * 1e3, "ms of CPU"),
         Figure("an action with its step and journal", calls / COINS, "RPC calls"),
