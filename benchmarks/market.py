@@ -187,7 +187,7 @@ def rows(quick: bool) -> list[Row | Figure]:
     megabytes, (delays, cpu) = memory_by_day(), asyncio.run(push_delays())
     push = f"push, {TRADES_A_SECOND:,} trades a second over {COINS:,} coins"
     return [
-        Figure(f"market at {LAUNCHES_A_DAY:,} launches a day: memory, day 1", megabytes[0], "MB"),
+        Figure(f"market at {LAUNCHES_A_DAY:,} launches a day: memory, day 2", megabytes[1], "MB"),
         Figure(f"market at {LAUNCHES_A_DAY:,} launches a day: memory, day 7", megabytes[-1], "MB"),
         Figure(f"{push}: frame to score, p99", percentile(delays, 99) * 1e3, "ms", 100),
         Figure(f"{push}: load", cpu / SECONDS * 100, "% of a core"),

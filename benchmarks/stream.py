@@ -33,7 +33,7 @@ from starlette.routing import Route
 from benchmarks.rows import Figure, Row, percentile
 
 TARGET = 4
-BURST, QUICK_DELIVERIES = 50, 20_000
+BURST, QUICK_DELIVERIES = 50, 50_000
 RATE, STEADY_S = 10, 15
 SPEED, CADENCE_S = 4, 10  # the chain's clock is fast, so that the starter makes enough decisions to judge
 PADDING = "x" * 200
