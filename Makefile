@@ -10,7 +10,7 @@ demo: $(READY) ## The whole product on a local chain. Pass flags as ARGS="--spee
 test: $(READY)
 	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
-bench: $(READY) ## Everything in docs/performance.md, or ARGS="logs curves". The whole takes about 45 minutes.
+bench: $(READY) ## Everything in docs/performance.md, or ARGS="logs curves". The whole takes about 35 minutes.
 	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: $(READY)
