@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from benchmarks.recorded import FOLDER, MISSING
+from tailkeeper_sdk.localnet.fpu import clear_fpu
 
 pytest_plugins = ["tests.localnet.fixtures", "tests.companions.fixtures", "tests.store.postgres"]
 
@@ -24,3 +25,8 @@ def _no_settings_from_the_shell(monkeypatch):
     for name in os.environ:
         if name.startswith("TAILKEEPER_") and name != "TAILKEEPER_TEST_DATA":
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def _nothing_left_by_an_earlier_tests_litesvm():
+    clear_fpu()

@@ -18,6 +18,7 @@ from solders.transaction import Transaction
 from solders.transaction_metadata import FailedTransactionMetadata
 
 from tailkeeper_sdk.companion.errors import Refusal, refusal
+from tailkeeper_sdk.localnet.fpu import clear_fpu
 from tailkeeper_sdk.localnet.genesis import pump_svm
 from tailkeeper_sdk.localnet.records import Stored
 from tailkeeper_sdk.pump.events import CurveTrade, PoolTrade, event_from_instruction
@@ -74,6 +75,7 @@ class Ledger:
                 if key not in self._undo:
                     self._undo[key] = self.svm.get_account(key) or _ABSENT
         result = self.svm.send_transaction(Transaction.new_unsigned(message))
+        clear_fpu()
         if isinstance(result, FailedTransactionMetadata):
             return Sent(_name(result), result.meta().compute_units_consumed(), [])
         calls = [inner.instruction() for group in result.inner_instructions() for inner in group]

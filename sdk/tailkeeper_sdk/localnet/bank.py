@@ -16,6 +16,7 @@ from solders.transaction import VersionedTransaction
 from solders.transaction_metadata import FailedTransactionMetadata, TransactionMetadata
 
 from tailkeeper_sdk.companion.deployment import UPGRADEABLE_LOADER, program_data_address
+from tailkeeper_sdk.localnet.fpu import clear_fpu
 from tailkeeper_sdk.localnet.genesis import place_program, pump_svm
 from tailkeeper_sdk.localnet.records import Balances, Call, Holding, Outcome, Stored
 from tailkeeper_sdk.localnet.store import Store
@@ -128,6 +129,7 @@ class Bank:
         result = (
             self._svm.send_transaction(transaction) if keep else self._svm.simulate_transaction(transaction)
         )
+        clear_fpu()
         failed = isinstance(result, FailedTransactionMetadata)
         if keep:
             unsigned_readonly = message.header.num_readonly_unsigned_accounts
