@@ -7,6 +7,7 @@ from tailkeeper.trading.settings import TradingSettings
 from tailkeeper_api.pages import coin
 from tests.api.stand import standing
 from tests.browser.visiting import audit, tab_to
+from tests.wire import eventually
 
 SPEED = 6
 
@@ -79,7 +80,14 @@ async def test_a_new_user_launches_a_coin_and_watches_it_work(page, start_localn
         assert await page.evaluate("window.sameLoad")
 
         await audit(page)
-        await stand.keeper.desks._learning.refresh(stand.keeper.clock.now())  # due only every ten minutes
+
+        async def a_call_has_finished():
+            await asyncio.sleep(0.5)
+            await stand.keeper.desks._learning.refresh(stand.keeper.clock.now())  # due only every ten minutes
+            await page.goto(f"{stand.url}/insights")
+            return await page.locator(".plot").count()
+
+        await eventually(a_call_has_finished, 120)
         for path, sign in (("/", "#board tbody tr"), ("/insights", ".plot"), ("/launch", ".offer .options")):
             await page.goto(stand.url + path)
             await expect(page.locator(sign).first).to_be_visible()
